@@ -1,9 +1,10 @@
 """Whether gaze is in the scenes' coordinates, judged by how it follows the targets' centroid."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 
 from analysis.cohort import Cohort
 from analysis.statistics.link import ALPHA
@@ -13,6 +14,22 @@ MIN_FOLLOWING_R = 0.15
 MAX_OFFSET_DEG = 3.0
 MIN_SCENES_TO_JUDGE = 3
 _QUICK_FRAMES, _QUICK_SCENES = 40, 30
+_MEASURES = (
+    *("follow_xx", "follow_xy", "follow_yx", "follow_yy"),
+    *("gaze_x_deg", "gaze_y_deg", "offset_x_deg", "offset_y_deg"),
+)
+
+
+class Alignment(NamedTuple):
+    """How one participant's gaze follows the target centroid. None stands for everyone together."""
+
+    participant: str | None
+    scenes: int
+    follow_xx: float
+    follow_yy: float
+    offset_x_deg: float
+    offset_y_deg: float
+    fault: str | None
 
 
 def following(gaze_deg: FloatArray, centroid_deg: FloatArray) -> dict[str, FloatArray]:
@@ -31,32 +48,32 @@ def following(gaze_deg: FloatArray, centroid_deg: FloatArray) -> dict[str, Float
     return measures
 
 
-def gaze_alignment(trials: pd.DataFrame) -> pd.DataFrame:
-    """How gaze follows the target centroid, and the `fault` that this suggests, if any.
+def gaze_alignment(trials: Mapping[str, ArrayLike]) -> list[Alignment]:
+    """Everyone together, then each participant, with the fault that their gaze suggests, if any.
 
-    `trials` holds the measures of `following`. The first row is for everyone together, the others for one
-    participant each. A fault must be large, and consistent over `MIN_SCENES_TO_JUDGE` scenes.
+    `trials` has the columns `participant`, `scene` and those of `following`. A fault must be large, and
+    consistent over `MIN_SCENES_TO_JUDGE` scenes.
     """
-    known = trials.dropna(subset="gaze_x_deg")
-    measures = known.filter(regex="^(follow|gaze|offset)_[xy]")
-    each = measures.groupby([known["participant"], known["scene"]], sort=False).mean()
-    people, values = each.groupby(level=0, sort=False).indices, each.to_numpy()
-    groups = [(None, measures.groupby(known["scene"]).mean().to_numpy(), ALPHA)]
-    groups += [(name, values[own], ALPHA / len(people)) for name, own in people.items()]
-    rows = []
-    for participant, by_scene, alpha in groups:
-        scenes = dict(zip(measures.columns, by_scene.T, strict=True))
-        means = {n: _mean(scenes[n]) for n in ("follow_xx", "follow_yy", "offset_x_deg", "offset_y_deg")}
-        fault = "; ".join(_faults(scenes, alpha)) or None
-        rows.append({"participant": participant, "scenes": len(by_scene)} | means | {"fault": fault})
-    return pd.DataFrame(rows)
+    known = np.isfinite(np.asarray(trials["gaze_x_deg"], float))
+    measures = np.array([np.asarray(trials[name], float)[known] for name in _MEASURES])
+    scene = np.unique(np.asarray(trials["scene"], str)[known], return_inverse=True)[1]
+    people: dict[str, list[int]] = {}
+    for row, name in enumerate(np.asarray(trials["participant"])[known].tolist()):
+        people.setdefault(name, []).append(row)
+    return [
+        _judged(None, measures, scene, ALPHA),
+        *(_judged(name, measures[:, own], scene[own], ALPHA / len(people)) for name, own in people.items()),
+    ]
 
 
-def alignment_warning(alignment: pd.DataFrame) -> str:
-    """The faults in a `gaze_alignment` table, in words. Empty if there are none."""
+def alignment_warning(alignments: Sequence[Alignment]) -> str:
+    """Their faults in words. Empty if there are none."""
     faults = [
-        f"{'everyone together' if pd.isna(name) else f'participant {name}'} ({fault})"
-        for name, fault in alignment.dropna(subset="fault")[["participant", "fault"]].to_numpy()
+        f"participant {one.participant} ({one.fault})"
+        if one.participant
+        else f"everyone together ({one.fault})"
+        for one in alignments
+        if one.fault
     ]
     if not faults:
         return ""
@@ -82,9 +99,22 @@ def quick_alignment_warning(cohort: Cohort) -> str:
     if not rows:
         return ""
     columns = {name: np.concatenate([scene[name] for scene in measures]) for name in measures[0]}
-    return alignment_warning(
-        gaze_alignment(cohort.trials[["participant", "scene"]].iloc[rows].assign(**columns))
-    )
+    ids = {name: [cohort.columns[name][row] for row in rows] for name in ("participant", "scene")}
+    return alignment_warning(gaze_alignment({**ids, **columns}))
+
+
+def _judged(
+    participant: str | None, measures: FloatArray, scene: NDArray[np.intp], alpha: float
+) -> Alignment:
+    """`measures` is (measures, trials). Each scene counts once."""
+    shown, place = np.unique(scene, return_inverse=True)
+    sums, counts = np.zeros((2, len(measures), len(shown)))
+    known = np.isfinite(measures)
+    np.add.at(sums.T, place, np.where(known, measures, 0).T)
+    np.add.at(counts.T, place, known.T)
+    scenes = dict(zip(_MEASURES, sums / np.where(counts, counts, np.nan), strict=True))
+    means = {name: _mean(values) for name, values in scenes.items() if name in Alignment._fields}
+    return Alignment(participant, len(shown), **means, fault="; ".join(_faults(scenes, alpha)) or None)
 
 
 def _faults(scenes: dict[str, FloatArray], alpha: float) -> Iterator[str]:

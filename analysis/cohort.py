@@ -1,19 +1,23 @@
 """A cohort: every trial of a source, with its scene, response and gaze on each frame."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.raw import FACTS
 from calibration.frames import FrameGaze, Signal
-from experiment.record.session import Session
 from experiment.study.schema import Study
 from stimuli.scene import Scene
 from stimuli.trial_set import TrialSet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from experiment.record.session import Session
 
 USABLE = "ok"
 IDS = ("participant", "trial", "scene")
@@ -27,7 +31,7 @@ class Cohort:
     """Row i of `trials` goes with `gaze[i]` and `selected[i]`."""
 
     path: Path
-    trials: pd.DataFrame
+    columns: dict[str, list[Any]]
     """`IDS` as text, the design factors, `MEASURES`, and those of `raw.FACTS` that are known.
 
     `n_correct` and `accuracy` are NaN where there is no response. `gaze_loss` is the share of imputed
@@ -42,33 +46,43 @@ class Cohort:
     """For plain tables that come without a study, the defaults: its design then says nothing about them."""
     signal: Signal = "fixations"
     trial_set: TrialSet | None = None
-    sessions: dict[str, Session] = field(default_factory=dict)
+    sessions: dict[str, "Session"] = field(default_factory=dict)
     """By participant. Empty for plain tables."""
     notices: tuple[str, ...] = ()
     """What was left out or stood in for while reading, and why. Show these with every result."""
 
+    @cached_property
+    def trials(self) -> "pd.DataFrame":
+        """`columns` as a data frame. Simulation does without it, to save the import of pandas."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns)
+
     @property
     def factors(self) -> list[str]:
         """The design factors' column names, `load` first."""
-        return [name for name in self.trials if name not in (*IDS, *MEASURES, *FACTS)]
+        return [name for name in self.columns if name not in (*IDS, *MEASURES, *FACTS)]
 
     @property
     def label(self) -> str:
         """What every result must be marked with. Empty for real data."""
-        kinds = [_NOT_REAL[kind] for kind in sorted(set(self.trials["data_kind"])) if kind in _NOT_REAL]
+        kinds = [_NOT_REAL[kind] for kind in sorted(set(self.columns["data_kind"])) if kind in _NOT_REAL]
         marks = [f"Not real gaze: {' and '.join(kinds)}."] if kinds else []
-        return " ".join(marks + ["Rehearsal."] * bool(self.trials["rehearsal"].any()))
+        return " ".join(marks + ["Rehearsal."] * any(self.columns["rehearsal"]))
 
     def rows_by_scene(self) -> dict[str, NDArray[np.intp]]:
         """The row numbers of each scene that was shown."""
-        return self.trials.groupby("scene", sort=False).indices
+        rows: dict[str, list[int]] = {}
+        for row, scene in enumerate(self.columns["scene"]):
+            rows.setdefault(scene, []).append(row)
+        return {scene: np.array(shown) for scene, shown in rows.items()}
 
     def subset(self, keep: ArrayLike) -> Self:
         """The trials that a mask, or a list of row numbers, picks."""
-        rows = np.arange(len(self.trials))[np.asarray(keep)]
+        rows = np.arange(len(self.gaze))[np.asarray(keep)].tolist()
         return replace(
             self,
-            trials=self.trials.iloc[rows].reset_index(drop=True),
+            columns={name: [values[row] for row in rows] for name, values in self.columns.items()},
             gaze=[self.gaze[row] for row in rows],
             selected=[self.selected[row] for row in rows],
         )

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from calibration.trace import GazeTrace
-from experiment.record.session import Session
 from experiment.study.comparison import differences
 from experiment.study.schema import Study
 from stimuli.progress import progress
 from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
+
+if TYPE_CHECKING:
+    from experiment.record.session import Session
 
 FACTS = {
     "data_kind": "eyelink, mouse, simulated, or tables where the source does not say",
@@ -29,8 +32,7 @@ FACTS = {
 """What may be known of a trial besides its design factors."""
 
 
-@dataclass(frozen=True, eq=False)
-class RawTrial:
+class RawTrial(NamedTuple):
     """One showing of a scene, before its gaze is reduced to frames."""
 
     participant: str
@@ -45,7 +47,7 @@ class RawTrial:
     factors: Mapping[str, object]
     facts: Mapping[str, object]
     """Those of `FACTS` that are known."""
-    live_gaze: Callable[[], GazeTrace | None] = field(default=lambda: None)
+    live_gaze: Callable[[], GazeTrace | None] = lambda: None
     """Reads the samples that were saved with the trial, for a trace that was read without its own."""
 
 
@@ -61,7 +63,7 @@ class Source:
     trials_of: Callable[[str], Iterator[RawTrial]]
     notices: list[str]
     """What was left out or stood in for, and why. Reading trials adds to it."""
-    sessions: dict[str, Session] = field(default_factory=dict)
+    sessions: dict[str, "Session"] = field(default_factory=dict)
 
     def trials(self, description: str) -> Iterator[RawTrial]:
         """Everyone's trials, with progress."""

@@ -1,11 +1,12 @@
 """Reduce a source's raw trials to a cohort, with gaze on each frame."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
-import pandas as pd
 
 from analysis.cohort import USABLE, Cohort
+from analysis.compiled_code import quick_loading
 from analysis.errors import AnalysisError
 from analysis.parallel import as_finished
 from analysis.raw import RawTrial, Source
@@ -19,11 +20,13 @@ from stimuli.progress import progress
 _Reduced = tuple[dict[str, object], FrameGaze | None, tuple[int, ...] | None]
 
 
+@quick_loading()
 def load_compiled_code() -> None:
     """Do now what the first trial would wait for."""
     gaze_per_frame(GazeTrace(np.array([0.0, 1.0]), np.zeros((2, 2))), [0.0])
 
 
+@quick_loading()
 def cohort_of(source: Source, *, signal: Signal = "fixations", quality: bool = True) -> Cohort:
     """Every trial of an open source. `quality` adds precision and sampling rate."""
     settings = source.study or Study()
@@ -41,9 +44,10 @@ def cohort_of(source: Source, *, signal: Signal = "fixations", quality: bool = T
     if not trials:
         raise AnalysisError("\n".join([f"{source.path}: no trial can be read.", *notices]))
     rows, gazes, selections = map(list, zip(*trials, strict=True))
+    names = dict.fromkeys(chain.from_iterable(rows))
     return Cohort(
         path=source.path,
-        trials=pd.DataFrame(rows),
+        columns={name: [row.get(name, np.nan) for row in rows] for name in names},
         gaze=gazes,
         selected=selections,
         scenes=source.scenes,

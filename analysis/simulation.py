@@ -3,28 +3,33 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from analysis import cache
 from analysis.cache import Arrays
 from analysis.cohort import IDS, Cohort
+from analysis.compiled_code import quick_loading
 from analysis.errors import AnalysisError
 from analysis.parallel import as_finished
 from calibration.arrays import FloatArray
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.study.model_input import model_stimuli
 from model.stimulus import Stimulus
 from model.trackers import Model, track
 from stimuli.progress import progress
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Gaze = NDArray[np.floating] | None
 
 MAX_RUNS = 100_000
 MAX_TOTAL_RUNS = 10**9
 _RUNS_AT_ONCE = 10**6
+_REPORTED = ("accuracy", "gaze_status", "gaze_loss", "gaze_from", "data_kind", "rehearsal")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +67,7 @@ def with_variant(model: Model, variant: str | None) -> Model:
     return model.model_copy(update={"variant": variant})
 
 
+@quick_loading()
 def simulate(
     cohort: Cohort,
     *,
@@ -75,7 +81,7 @@ def simulate(
 
     `model` defaults to the study's. `gaze` replaces people's own: for each trial (frames, 2), or None.
     """
-    trials = len(cohort.trials)
+    trials = len(cohort.gaze)
     if not 2 <= runs <= MAX_RUNS or runs * trials > MAX_TOTAL_RUNS:
         raise AnalysisError(
             f"Cannot do {runs} runs. Ask for 2 to {min(MAX_RUNS, MAX_TOTAL_RUNS // trials):,}."
@@ -110,20 +116,28 @@ def simulate(
     return Simulation(accuracy, accuracy_se, n_correct, probability, model, runs, seed)
 
 
-def simulation_table(cohort: Cohort, simulation: Simulation) -> pd.DataFrame:
+def simulation_table(cohort: Cohort, simulation: Simulation) -> "pd.DataFrame":
     """A row for each trial: its design, the model's accuracy, the person's, and what made the result."""
-    trials = cohort.trials
-    return pd.concat(
-        [
-            trials[[*IDS, *cohort.factors]].assign(
-                model_accuracy=simulation.accuracy, model_accuracy_se=simulation.accuracy_se
-            ),
-            trials[["accuracy", "gaze_status", "gaze_loss", "gaze_from", "data_kind", "rehearsal"]],
-        ],
-        axis=1,
-    ).assign(
-        variant=simulation.model.variant, signal=cohort.signal, runs=simulation.runs, seed=simulation.seed
-    )
+    import pandas as pd
+
+    return pd.DataFrame(simulation_columns(cohort, simulation))
+
+
+def simulation_columns(cohort: Cohort, simulation: Simulation) -> dict[str, list[Any]]:
+    """`simulation_table` as plain lists."""
+    made_by = {
+        "variant": simulation.model.variant,
+        "signal": cohort.signal,
+        "runs": simulation.runs,
+        "seed": simulation.seed,
+    }
+    return {
+        **{name: cohort.columns[name] for name in (*IDS, *cohort.factors)},
+        "model_accuracy": simulation.accuracy.tolist(),
+        "model_accuracy_se": simulation.accuracy_se.tolist(),
+        **{name: cohort.columns[name] for name in _REPORTED},
+        **{name: [value] * len(cohort.gaze) for name, value in made_by.items()},
+    }
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Open a SOURCE of either kind.
 
-Parsing a cohort's tables takes as long as importing pandas and Numba. So it starts first, and they wait.
+Parsing a cohort's tables takes as long as importing the other libraries. So it starts first, and they wait.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.errors import AnalysisError
-from analysis.tables.layout import TableFile, find_table, start_parsing
+from analysis.tables.layout import Parsing, find_table, start_parsing
 
 if TYPE_CHECKING:
     from analysis.cohort import Cohort
@@ -29,7 +29,7 @@ def load_cohort(
     files = _start(path)
     from analysis.reduction import cohort_of, load_compiled_code
 
-    if not all(file.parsing.done() for file in files.values()):
+    if not all(file.done() for file in files.values()):
         load_compiled_code()
     return cohort_of(_open(Path(path), files, study, signal == "samples"), signal=signal, quality=quality)
 
@@ -45,16 +45,15 @@ def open_source(path: str | Path, study: StudyChoice = None, *, samples: bool = 
 def load_scenes(path: str | Path) -> tuple[dict[str, Scene], TrialSet | None]:
     """Only the scenes: of a data folder, of what `generate` wrote, or of a trajectories table."""
     from analysis.tables.folder import table_scenes
-    from experiment.record.data_folder import TRIAL_SET_FOLDER
-    from stimuli.trial_set import MANIFEST, read_trial_set
+    from stimuli.trial_set import MANIFEST, TRIAL_SET_FOLDER, read_trial_set
 
     path = _folder(path)
     for folder in (path / TRIAL_SET_FOLDER, path):
         if (folder / MANIFEST).is_file():
             trial_set = read_trial_set(folder)
             return trial_set.scenes, trial_set
-    if files := start_parsing(path, ["trajectories"]):
-        return table_scenes(files["trajectories"])
+    if trajectories := find_table(path, "trajectories"):
+        return table_scenes(trajectories)
     raise AnalysisError(
         f"{path}: holds no scenes. Give a data folder, a trial set or a folder with trajectories.csv."
     )
@@ -68,11 +67,11 @@ def _folder(path: str | Path) -> Path:
     return Path(path)
 
 
-def _start(path: str | Path) -> dict[str, TableFile]:
+def _start(path: str | Path) -> Parsing:
     return {} if (_folder(path) / "sessions").is_dir() else start_parsing(Path(path))
 
 
-def _open(path: Path, files: dict[str, TableFile], study: StudyChoice, samples: bool) -> Source:
+def _open(path: Path, files: Parsing, study: StudyChoice, samples: bool) -> Source:
     from experiment.study.schema import load_study
 
     study = load_study(study) if isinstance(study, str | Path) else study
@@ -80,7 +79,7 @@ def _open(path: Path, files: dict[str, TableFile], study: StudyChoice, samples: 
         from analysis.records import open_records
 
         return open_records(path, study, samples=samples)
-    if files or find_table(path, "trials"):
+    if files or find_table(path, "trials") or find_table(path, "trajectories"):
         from analysis.tables.folder import open_tables
 
         return open_tables(path, files, study)

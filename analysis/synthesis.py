@@ -11,7 +11,8 @@ from analysis.tables.layout import find_table
 from calibration.screen import fitted_screen
 from calibration.trace import GazeTrace
 from experiment.record.data_folder import DataFolder, plan_session
-from experiment.record.order import remaining, seed_of
+from experiment.record.ids import seed_of
+from experiment.record.order import remaining
 from experiment.record.schema import SessionInfo, TrialRecord
 from experiment.record.scoring import n_correct
 from experiment.study.model_input import model_stimuli

@@ -13,13 +13,14 @@ from analysis.sources import open_source
 from analysis.synthesis import synthesize
 from calibration.fixations import detect_fixations
 from calibration.sync import flip_message
-from experiment.record.data_folder import TRIAL_SET_FOLDER, DataFolder, plan_session
+from experiment.record.data_folder import DataFolder, plan_session
 from experiment.record.ids import folder_name
 from experiment.record.schema import TrialRecord
 from experiment.record.session import Session
 from experiment.study.schema import Study
 from experiment.study.writing import commented_yaml
 from stimuli.design import Design
+from stimuli.trial_set import TRIAL_SET_FOLDER
 
 
 def make_inputs(folder: Path, participants: int, scenes: int, seed: int) -> None:

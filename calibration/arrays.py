@@ -9,6 +9,6 @@ BoolArray = NDArray[np.bool_]
 
 def frozen_floats(values: ArrayLike) -> FloatArray:
     """A read-only, contiguous float64 view. Numba would compile anew for each other kind of array."""
-    view = np.ascontiguousarray(values, dtype=np.float64).view()
-    view.setflags(write=False)
+    view = np.ascontiguousarray(values, np.float64).view()
+    view.setflags(False)
     return view

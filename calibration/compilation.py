@@ -16,4 +16,10 @@ _SHARED_SOURCE = zlib.crc32(Path(__file__).with_name("losses.py").read_bytes())
 def routine(function: Function) -> Function:
     """Compile on first use, under a name that changes with the shared source. It frees the GIL."""
     function.__qualname__ += f"_{_SHARED_SOURCE:08x}"
-    return cast(Function, njit(nogil=True, cache=True)(function))
+    return cast(Function, njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a part of a routine into it. Without reference counts it is quick, but cannot allocate."""
+    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, njit(error_model="numpy", **options)(function))

@@ -7,10 +7,9 @@ hold is a fixation, however small the jump that ends it. The rule divides what l
 import math
 
 import numpy as np
-from numba import njit
 
 from calibration.arrays import FloatArray
-from calibration.compilation import routine
+from calibration.compilation import inlined, routine
 from calibration.losses import SHORTEST_BLINK_S, lower_median, probe_stride, sample_interval_s
 from calibration.settings import Parser
 from calibration.trace import Fixations, GazeTrace
@@ -80,7 +79,7 @@ def _valid_samples(time_s: FloatArray, xy_deg: FloatArray) -> FloatArray:
     return samples[:n]
 
 
-@njit(inline="always")
+@inlined
 def _end_of_hold(samples: FloatArray, first: int, longest_step_s: float) -> int:
     stop = first + 1
     while (
@@ -93,7 +92,7 @@ def _end_of_hold(samples: FloatArray, first: int, longest_step_s: float) -> int:
     return stop
 
 
-@routine
+@inlined
 def _mostly_holds(samples: FloatArray, interval_s: float, longest_step_s: float) -> bool:
     """A real eye repeats a position by rounding alone, and not for long."""
     held = first = 0
@@ -168,13 +167,14 @@ def _divide(
 @routine
 def _running_sums(samples: FloatArray) -> FloatArray:
     sums = np.zeros((len(samples) + 1, 3))
+    time_s = x_deg = y_deg = 0.0
     for i in range(len(samples)):
-        for column in range(3):
-            sums[i + 1, column] = sums[i, column] + samples[i, column]
+        time_s, x_deg, y_deg = time_s + samples[i, 0], x_deg + samples[i, 1], y_deg + samples[i, 2]
+        sums[i + 1, 0], sums[i + 1, 1], sums[i + 1, 2] = time_s, x_deg, y_deg
     return sums
 
 
-@routine
+@inlined
 def _movement(sums: FloatArray, before: int, after: int, window: int) -> tuple[float, float]:
     """Distance and speed from the mean of the samples ahead of `before` to the mean of those from `after`."""
     low, high = max(before - window, 0), min(after + window, len(sums) - 1)
@@ -186,7 +186,7 @@ def _movement(sums: FloatArray, before: int, after: int, window: int) -> tuple[f
     return distance_deg, distance_deg / dt if dt > 1e-9 else 0.0
 
 
-@njit(inline="always")
+@inlined
 def _add(found: np.ndarray, count: int, first: int, stop: int) -> int:
     found[count, 0], found[count, 1] = first, stop
     return count + 1
@@ -203,10 +203,10 @@ def _summarise(
         after_s = samples[last + 1, 0] - samples[last, 0] if last + 1 < len(samples) else interval_s
         start_s[k] = samples[first, 0] - min(before_s, interval_s) / 2
         end_s[k] = samples[last, 0] + min(after_s, interval_s) / 2
-        for axis in range(2):
-            # Summing departures from the first sample gives a hold its exact position back.
-            origin, total = samples[first, axis + 1], 0.0
-            for i in range(first, last + 1):
-                total += samples[i, axis + 1] - origin
-            xy_deg[k, axis] = origin + total / (last + 1 - first)
+        # Summing departures from the first sample gives a hold its exact position back.
+        x_deg, y_deg, dx_deg, dy_deg = samples[first, 1], samples[first, 2], 0.0, 0.0
+        for i in range(first, last + 1):
+            dx_deg += samples[i, 1] - x_deg
+            dy_deg += samples[i, 2] - y_deg
+        xy_deg[k, 0], xy_deg[k, 1] = x_deg + dx_deg / (last + 1 - first), y_deg + dy_deg / (last + 1 - first)
     return start_s, end_s, xy_deg

@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibration.arrays import FloatArray
-from calibration.compilation import routine
+from calibration.compilation import inlined, routine
 from calibration.trace import GazeTrace
 
 SHORTEST_BLINK_S = 0.04
@@ -16,7 +16,7 @@ _PROBES = 31
 def lost_spans(trace: GazeTrace) -> FloatArray:
     """(n, 2) starts and ends of the times without gaze, in order and apart. The outermost are infinite."""
     if len(trace.time_s) or trace.fixations is None:
-        spans_s = _between_samples(trace.time_s, trace.xy_deg, sample_interval_s(trace.time_s))
+        spans_s = _between_samples(trace.time_s, trace.xy_deg)
     else:
         # With events alone, a pause that is too long for a saccade is all that shows a loss.
         starts_s = np.append(-np.inf, trace.fixations.end_s)
@@ -40,25 +40,28 @@ def sample_interval_s(time_s: FloatArray) -> float:
     return lower_median(steps_s, count)
 
 
-@routine
+@inlined
 def probe_stride(n_samples: int) -> int:
     """A stride that visits at most 62 samples, enough for a median. Odd, as 2000 Hz times come in pairs."""
     return (n_samples // _PROBES) | 1
 
 
-@routine
+@inlined
 def lower_median(values: FloatArray, count: int) -> float:
-    """The median of the first few values, which it sorts. Numba takes seconds to compile `np.median`."""
-    for i in range(1, count):
-        while i > 0 and values[i] < values[i - 1]:
-            values[i], values[i - 1] = values[i - 1], values[i]
-            i -= 1
-    return values[(count - 1) // 2] if count else 0.0
+    """The median of the first few values, none of them negative. Counting is quicker here than sorting."""
+    median = 0.0
+    for i in range(count):
+        below = 0
+        for j in range(count):
+            below += values[j] < values[i]
+        median = max(median, values[i] if 2 * below < count else 0.0)
+    return median
 
 
 @routine
-def _between_samples(time_s: FloatArray, xy_deg: FloatArray, interval_s: float) -> FloatArray:
+def _between_samples(time_s: FloatArray, xy_deg: FloatArray) -> FloatArray:
     """Each sample stands for half an interval either side of it."""
+    interval_s = sample_interval_s(time_s)
     spans_s = np.empty((len(time_s) + 1, 2))
     count = 0
     last = -1

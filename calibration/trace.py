@@ -50,7 +50,7 @@ class GazeTrace:
                 f"{len(self.time_s)} sample times need positions of shape ({len(self.time_s)}, 2), "
                 f"not {self.xy_deg.shape}."
             )
-        if not (self.time_s[1:] >= self.time_s[:-1]).all():
+        if np.count_nonzero(self.time_s[1:] >= self.time_s[:-1]) < len(self.time_s) - 1:
             raise CalibrationError("gaze samples must all have a time, and be sorted by it.")
         if self.fixations is not None and not np.isfinite(self.fixations.xy_deg).all():
             raise CalibrationError("a fixation has no position. Leave such fixations out.")

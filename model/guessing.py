@@ -14,6 +14,8 @@ def fill_with_guesses(held: IntArray, guess_order: FloatArray) -> IntArray:
     [[[1, 3, 2]]]
     """
     chosen = held.copy()
+    if held.min() >= 0:
+        return chosen
     gazes, runs = np.nonzero((held < 0).any(axis=-1))
     partial = held[gazes, runs]
     taken = (partial[:, :, None] == np.arange(guess_order.shape[1])).any(axis=1)

@@ -9,7 +9,10 @@ def normal_pairs(rng: np.random.Generator, rows: int, pairs: int) -> NDArray[np.
 
     This is the Box-Muller transform, which NumPy computes three times as fast as its own normal numbers.
     """
-    numbers = rng.random((rows, 2, pairs), dtype=np.float32)
+    # As rng.random(dtype=np.float32), in half the time: 24 bits from each half of a raw number.
+    bits = rng.bit_generator.random_raw(rows * pairs).view(np.uint32)
+    bits >>= 8
+    numbers = np.multiply(bits.view(np.int32), 2.0**-24, dtype=np.float32).reshape(rows, 2, pairs)
     radius = np.sqrt(-2 * np.log(1 - numbers[:, :1]))
     numbers[:, 1] *= 2 * np.pi
     np.cos(numbers[:, 1], out=numbers[:, 0])

@@ -11,7 +11,7 @@ REFERENCE_LOAD = 4
 class Parameters(BaseModel):
     """Settings that cannot change and refuse unknown keys. A field's docstring is its comment in a study."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class DiscModel(Parameters):

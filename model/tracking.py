@@ -68,7 +68,9 @@ class Tracking:
 
 def selection_shares(chosen: IntArray, objects: int) -> FloatArray:
     """From object indices (gazes, runs, targets) to the share of runs that have each: (gazes, objects)."""
-    return np.array([np.bincount(runs.ravel(), minlength=objects) for runs in chosen]) / chosen.shape[1]
+    gazes, runs, _ = chosen.shape
+    cells = chosen + objects * np.arange(gazes)[:, None, None]
+    return np.bincount(cells.ravel(), minlength=gazes * objects).reshape(gazes, objects) / runs
 
 
 def check_request(

@@ -51,7 +51,9 @@ def with_planted_clicks(cohort: Cohort, model: DiscModel, seed: int) -> Cohort:
         "accuracy": [run.accuracy.item() for run in runs],
     }
     return replace(
-        cohort, trials=cohort.trials.assign(**scores), selected=[tuple(run.chosen[0, 0]) for run in runs]
+        cohort,
+        columns=cohort.trials.assign(**scores).to_dict("list"),
+        selected=[tuple(run.chosen[0, 0]) for run in runs],
     )
 
 

@@ -16,7 +16,7 @@ from analysis.statistics.individuals import participant_links
 from analysis.statistics.link import ALPHA
 from analysis.synthesis import synthetic_cohort
 from calibration.frames import FrameGaze
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.study.schema import Study, load_study
 from model.observers import Differences, draw_observers
 from model.policies import CROWDING_HOLD_S, centroid_gaze, crowding, weighted_centroid
@@ -73,7 +73,7 @@ def following_swaps(cohort: Cohort, seed: int) -> Cohort:
             )
         n_correct[rows] = people.n_correct[0]
     trials = cohort.trials.assign(n_correct=n_correct, accuracy=n_correct / cohort.trials["load"])
-    return replace(cohort, trials=trials, gaze=gazes, selected=selected)
+    return replace(cohort, columns=trials.to_dict("list"), gaze=gazes, selected=selected)
 
 
 def verdicts(cohort: Cohort, runs: int, seed: int) -> dict[str, bool]:

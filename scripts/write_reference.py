@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from calibration.rig import Rig
 from experiment.study.schema import BUILT_IN, Study
+from experiment.study.writing import explanations
 from model.occlusion.parameters import OcclusionModel
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
@@ -58,7 +59,7 @@ def _rows(settings: BaseModel, above: str = "") -> Iterator[str]:
             continue
         default = json.dumps(float(f"{value:.4g}") if isinstance(value, float) else plain[name])
         shown = f"`{default}`" if len(default) < 40 else "see `init`"
-        meaning = " ".join(properties[name]["description"].split())
+        meaning = explanations(type(settings))[name]
         yield f"| `{above}{name}` | {shown} | {_allowed(properties[name])} | {meaning} |"
 
 

@@ -21,7 +21,7 @@ Factors = dict[str, float | int | str]
 class Settings(BaseModel):
     """Settings that cannot change and refuse unknown keys."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
 class Look(Settings):

@@ -25,6 +25,7 @@ from stimuli.errors import StimulusError
 from stimuli.scene import Occluder, Scene
 
 FORMAT_VERSION = 1
+TRIAL_SET_FOLDER = "trial_set"  # beside the data that it belongs to
 MANIFEST, TRAJECTORIES, PICTURES = "trial_set.json", "trajectories.npz", "pictures.npz"
 
 Picture = NDArray[np.uint8]

@@ -1,6 +1,5 @@
 """The `events` command."""
 
-import math
 import sys
 from collections import Counter
 from pathlib import Path
@@ -19,7 +18,7 @@ def events(
     out: options.OutTable,
 ) -> None:
     """List a recording's fixations, saccades, blinks and messages, on the tracker's clock."""
-    from analysis.tables.writing import write_rows
+    from analysis.tables.writing import write_columns
     from calibration.recording import read_recording
 
     if out.suffix.lower() in (".asc", ".edf") or out.resolve() == file.resolve():
@@ -30,7 +29,7 @@ def events(
     rows += [("message", None, time_ms, time_ms, None, None, text) for time_ms, text in recording.messages]
     # A tracker writes each event as it ends, and the table keeps that order.
     rows.sort(key=lambda row: row[3])
-    write_rows(COLUMNS, (map(_cell, row) for row in rows), out)
+    write_columns({name: [_cell(row[k]) for row in rows] for k, name in enumerate(COLUMNS)}, out)
     if recording.cut:
         print(f"{file}: the file breaks off. These are the events before the break.", file=sys.stderr)
     counts = Counter(row[0] for row in rows)
@@ -39,7 +38,5 @@ def events(
 
 
 def _cell(value: object) -> object:
-    """Whole milliseconds as they stand in the file, and nothing where the tracker had nothing."""
-    if isinstance(value, float):
-        return None if math.isnan(value) else int(value) if value.is_integer() else value
-    return value
+    """Whole milliseconds as they stand in the file."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value

@@ -15,7 +15,7 @@ def simulate(
 ) -> None:
     """Run the model with each trial's gaze, and write its accuracy for each trial."""
     from analysis.sources import load_cohort
-    from analysis.tables.writing import write_csv
+    from analysis.tables.writing import write_columns
 
     options.protect_source(source, out)
     options.require_own_table(out, "model_accuracy")
@@ -25,10 +25,9 @@ def simulate(
     options.show_notices(cohort)
     model = simulation.with_variant(cohort.study.model, variant)
     result = simulation.simulate(cohort, model=model, runs=runs, seed=seed, scheduler=scheduler)
-    table = simulation.simulation_table(cohort, result)
-    write_csv(table, out)
-    done = table["model_accuracy"].dropna()
+    write_columns(simulation.simulation_columns(cohort, result), out)
+    trials, done = len(result.accuracy), result.accuracy[result.accuracy >= 0]
     mean = f", mean model accuracy {done.mean():.3f}" if len(done) else ""
-    print(f"Simulated {len(done)} of {len(table)} trials × {runs} runs ({model.variant}){mean}. Wrote {out}.")
-    if len(done) < len(table):
-        print(f"{len(table) - len(done)} trials have no usable gaze and no result; gaze_status says why.")
+    print(f"Simulated {len(done)} of {trials} trials × {runs} runs ({model.variant}){mean}. Wrote {out}.")
+    if len(done) < trials:
+        print(f"{trials - len(done)} trials have no usable gaze and no result; gaze_status says why.")

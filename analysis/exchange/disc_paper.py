@@ -10,9 +10,7 @@ import pandas as pd
 
 from analysis.errors import AnalysisError
 from analysis.raw import RawTrial
-from analysis.tables.columns import require_filled
-from analysis.tables.parsing import Kind
-from analysis.tables.reading import read_table
+from analysis.tables.parsing import Kind, read_table
 from analysis.tables.scenes import FIELD_OF_VIEW_DEG
 from calibration.arrays import FloatArray
 from calibration.trace import GazeTrace
@@ -72,11 +70,13 @@ def _degrees(xy_px: FloatArray) -> FloatArray:
 
 def _accuracy(path: Path) -> dict[tuple[str, str], float]:
     table = read_table(path, _BEHAVIOUR)
-    require_filled(table, path, ["subject_num", "trial_num_original"])
-    keys = list(zip(map(_id, table["subject_num"]), map(_id, table["trial_num_original"]), strict=True))
+    ids = ("subject_num", "trial_num_original")
+    table.require_filled(ids)
+    subjects, trials = (map(_id, table.texts[name].tolist()) for name in ids)
+    keys = list(zip(subjects, trials, strict=True))
     if len(set(keys)) < len(keys):
         raise AnalysisError(f"{path}: duplicate rows for one subject and trial. Keep one of each.")
-    return dict(zip(keys, table["accuracy"], strict=True))
+    return dict(zip(keys, table.numbers["accuracy"].tolist(), strict=True))
 
 
 def _records(path: Path) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from analysis.exchange.plain_tables import write_tables
 from analysis.exchange.sequences import FRAME_RATE_HZ, Sequence, load_sequences
 from analysis.parallel import as_finished
 from analysis.raw import RawTrial
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.record.scoring import n_correct
 from model.guessing import fill_with_guesses
 from model.occlusion.parameters import OcclusionModel

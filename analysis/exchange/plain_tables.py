@@ -13,12 +13,11 @@ from analysis.exchange.folders import new_folder
 from analysis.raw import RawTrial
 from analysis.tables.writing import as_text, write_csv
 from calibration.trace import Fixations, GazeTrace
-from experiment.record.data_folder import TRIAL_SET_FOLDER
 from experiment.study.schema import Study
 from experiment.study.writing import commented_yaml
 from stimuli.scene import Scene
 from stimuli.tables import trajectory_columns
-from stimuli.trial_set import TrialSet, write_trial_set
+from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, write_trial_set
 
 Columns = Mapping[str, np.ndarray]
 

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from analysis.cache import Arrays
 from analysis.errors import AnalysisError
 from analysis.fitting.response_table import simulate_grid
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.study.model_input import model_stimuli
 from model.discs.tracker import track_discs
 from model.parameters import DiscModel

@@ -19,7 +19,7 @@ from analysis.parallel import run_parts
 from analysis.statistics.estimates import resampled_r
 from analysis.statistics.link import participant_effects
 from calibration.arrays import FloatArray
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from model.observers import draw_observers, perform
 from model.parameters import Parameters
 from model.stimulus import Stimulus

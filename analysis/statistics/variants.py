@@ -14,7 +14,7 @@ from analysis.statistics.errors import NotComputable
 from analysis.statistics.estimates import MIN_POINTS, correlation
 from analysis.statistics.frames import paired
 from calibration.arrays import FloatArray
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.study.model_input import model_stimuli
 from model.occlusion.parameters import OcclusionModel
 from model.occlusion.tracker import PAPER_SLOPES, track_slopes

@@ -1,64 +1,57 @@
-"""Make sense of a table's columns once they are read: groups of rows, flags and numbers typed as text."""
+"""Make sense of a column that was read as text: flags, numbers, or the levels of a factor."""
 
-from collections.abc import Iterable
-from pathlib import Path
+import math
+import re
+from collections import Counter
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.errors import AnalysisError
-from analysis.tables.parsing import MISSING
-
-Rows = slice | NDArray[np.intp]
+from analysis.tables.parsing import MISSING, NUMBER
+from analysis.tables.table import Table
 
 _FLAGS = dict.fromkeys(("1", "1.0", "1,0", "true", "t", "yes", "y"), True)
 _FLAGS |= dict.fromkeys(("0", "0.0", "0,0", "false", "f", "no", "n"), False)
 _ALWAYS_NUMBERS = ("load", "occlusion", "dropped_frames")
+_LONGEST_CODE = 2
+"""In levels this short, such as `A` and `a`, the letter case may be the very difference."""
 
 
-def group_rows(table: pd.DataFrame, first: str, second: str) -> dict[tuple[str, str], Rows]:
-    """The rows of each pair of ids, in the file's order. Rows that lie together cost no copy."""
-    if table.empty:
-        return {}
-    a, b = table[first].cat.codes.to_numpy(), table[second].cat.codes.to_numpy()
-    a_labels, b_labels = table[first].cat.categories.to_numpy(), table[second].cat.categories.to_numpy()
-    starts = np.flatnonzero(np.r_[True, (a[1:] != a[:-1]) | (b[1:] != b[:-1])])
-    if not pd.Index(a[starts].astype(np.int64) * len(b_labels) + b[starts]).is_unique:
-        return table.groupby([first, second], observed=True, sort=False).indices
-    rows = map(slice, starts.tolist(), [*starts[1:].tolist(), len(table)])
-    return dict(zip(zip(a_labels[a[starts]], b_labels[b[starts]], strict=True), rows, strict=True))
-
-
-def require_filled(table: pd.DataFrame, path: Path, names: Iterable[str]) -> None:
-    """Refuse a row that leaves one of these columns empty."""
-    for name in names:
-        column = table[name]
-        empty = (column == "" if column.dtype == "category" else ~np.isfinite(column)).to_numpy()
-        if empty.any():
-            row = ", ".join(f"{key}={value}" for key, value in table.iloc[empty.argmax()].items())
-            raise AnalysisError(f"{path}: {name} is missing in the row {row[:200]}. Fill it in on every row.")
-
-
-def flags(column: pd.Series, path: Path) -> NDArray[np.bool_]:
+def flags(table: Table, name: str) -> NDArray[np.bool_]:
     """A column of 1 and 0, TRUE and FALSE, or yes and no."""
-    meaning = np.array([_FLAGS.get(label.lower(), -1) for label in column.cat.categories], np.int8)
-    values = meaning[column.cat.codes.to_numpy()]
+    column = table.texts[name]
+    values = np.array([_FLAGS.get(label.lower(), -1) for label in column.labels], np.int8).take(column.codes)
     if (values < 0).any():
-        raise AnalysisError(f"{path}: {column.name} is {column.iloc[values.argmin()]!r}. Write 1 or 0.")
+        wrong = column.labels[column.codes[values.argmin()]]
+        raise AnalysisError(f"{table.path}: {name} is {wrong!r}. Write 1 or 0.")
     return values.astype(bool)
 
 
-def numbers_or_text(column: pd.Series, path: Path) -> pd.Series:
-    """A column of unknown meaning: numbers if every value is one, and otherwise text, as `007` is."""
-    column = column.cat.remove_unused_categories()
-    text = pd.Series(column.cat.categories)
-    given = ~text.isin(MISSING)
-    numbers = pd.to_numeric(text.where(given).str.replace(",", "."), errors="coerce")
-    words = text[given & ~np.isfinite(numbers)]
-    if str(column.name).endswith(("_s", "_deg")) or column.name in _ALWAYS_NUMBERS:
-        if words.size:
-            raise AnalysisError(f"{path}: {column.name} is {words.iloc[0]!r}. Write a plain number.")
-    elif words.size or text.str.match("0[0-9]").any():
-        return column.astype(str).mask(column == "")
-    return numbers.take(column.cat.codes).set_axis(column.index)
+def numbers_or_text(table: Table, name: str, notices: list[str]) -> list[object]:
+    """A column of unknown meaning: numbers if every value is one, else text, as `007` is. NaN is missing."""
+    cells = table.texts[name].tolist()
+    counts = Counter(cells)
+    numbers = {text: float(text.replace(",", ".")) for text in counts if re.fullmatch(NUMBER, text, re.ASCII)}
+    words = [text for text in counts if text not in MISSING and not math.isfinite(numbers.get(text, np.nan))]
+    numeric = name.endswith(("_s", "_deg")) or name in _ALWAYS_NUMBERS
+    if numeric and words:
+        raise AnalysisError(f"{table.path}: {name} is {words[0]!r}. Write a plain number.")
+    meaning: dict[str, object]
+    if not numeric and (words or any(re.match("0[0-9]", text) for text in counts)):
+        meaning = {text: level for text, level in _levels(counts).items() if text}
+        if merged := [f"{text} as {level}" for text, level in meaning.items() if text != level]:
+            notices.append(
+                f"{table.path}: letter case in {name} is ignored, which reads {', '.join(merged[:5])}."
+            )
+    elif all(re.fullmatch(r"[-+]?[0-9]{1,18}", text) for text in counts):
+        meaning = {text: int(text) for text in counts}
+    else:
+        meaning = dict(numbers)
+    return [meaning.get(cell, math.nan) for cell in cells]
+
+
+def _levels(counts: Counter[str]) -> dict[str, str]:
+    """Each text's level. Words that differ only in letter case take their commonest spelling."""
+    spelling = {text.casefold(): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return {text: spelling[text.casefold()] if len(text) > _LONGEST_CODE else text for text in counts}

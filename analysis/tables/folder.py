@@ -1,7 +1,6 @@
 """A folder of plain tables, as a source."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,22 +9,22 @@ from analysis.errors import AnalysisError
 from analysis.raw import RawTrial, Source, analysed_as
 from analysis.tables.gaze import (
     TrialTable,
+    event_table,
     frame_times,
     trial_samples,
     trial_table,
     with_events,
 )
-from analysis.tables.layout import TableFile, find_table
+from analysis.tables.layout import Parsing, find_table
 from analysis.tables.plausibility import TRIALS_TO_JUDGE, Position, gaze_doubts, placeholders, scene_doubts
 from analysis.tables.scenes import read_scenes
 from analysis.tables.trials import read_trials
-from experiment.record.data_folder import TRIAL_SET_FOLDER
 from experiment.study.schema import Study, load_study
 from stimuli.scene import Scene
-from stimuli.trial_set import TrialSet, read_trial_set
+from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, read_trial_set
 
 
-def open_tables(folder: Path, files: dict[str, TableFile], study: Study | None = None) -> Source:
+def open_tables(folder: Path, files: Parsing, study: Study | None = None) -> Source:
     """The tables of docs/data-formats.md. `files` is from `layout.start_parsing`."""
     trajectories_path, trials_path = _required(folder, "trajectories"), _required(folder, "trials")
     if "fixations" not in files:
@@ -33,11 +32,11 @@ def open_tables(folder: Path, files: dict[str, TableFile], study: Study | None =
     notices: list[str] = []
     if (folder / "study.yaml").is_file():
         study = analysed_as(load_study(folder / "study.yaml"), study, notices)
-    scenes, trial_set = table_scenes(files["trajectories"])
+    scenes, trial_set = table_scenes(trajectories_path)
     trials = read_trials(trials_path, scenes, find_table(folder, "scenes"), notices)
-    gaze, fixations, flips = (
-        trial_table(files[name]) if name in files else None for name in ("gaze", "fixations", "flips")
-    )
+    gaze = trial_table(files["gaze"].result(), "time_s", "x_deg", "y_deg") if "gaze" in files else None
+    fixations = event_table(files["fixations"].result()) if "fixations" in files else None
+    flips = trial_table(files["flips"].result(), "time_s", "scene_time_s") if "flips" in files else None
     notices += [
         text for table in (gaze, fixations, flips) if table for text in _strays(table, trials, trials_path)
     ]
@@ -53,8 +52,7 @@ def open_tables(folder: Path, files: dict[str, TableFile], study: Study | None =
         for trial in by_participant[participant]:
             key, scene = (participant, trial.trial), trial.scene
             trace = trial_samples(key, scene, gaze, lost_at) if gaze else None
-            yield replace(
-                trial,
+            yield trial._replace(
                 trace=with_events(trace, key, scene, fixations) if fixations else trace,
                 frame_time_s=frame_times(key, scene, flips) if flips else scene.time_s,
             )
@@ -62,9 +60,9 @@ def open_tables(folder: Path, files: dict[str, TableFile], study: Study | None =
     return Source(folder, study, scenes, trial_set, list(by_participant), trials_of, notices)
 
 
-def table_scenes(file: TableFile) -> tuple[dict[str, Scene], TrialSet | None]:
+def table_scenes(path: Path) -> tuple[dict[str, Scene], TrialSet | None]:
     """The scenes in a trajectories table. A trial set beside it adds their sizes, pictures and occluders."""
-    path, scenes = file.path, read_scenes(file)
+    scenes = read_scenes(path)
     if not (folder := path.parent / TRIAL_SET_FOLDER).is_dir():
         return scenes, None
     trial_set = read_trial_set(folder)

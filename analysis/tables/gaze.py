@@ -8,11 +8,9 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.raw import shown_times
-from analysis.tables.columns import Rows, group_rows, require_filled
-from analysis.tables.layout import COLUMNS, TableFile
 from analysis.tables.plausibility import Position
-from analysis.tables.reading import as_frame
 from analysis.tables.scenes import FIELD_OF_VIEW_DEG
+from analysis.tables.table import Rows, Table
 from calibration.trace import Fixations, GazeTrace
 from stimuli.scene import FloatArray, Scene
 
@@ -35,7 +33,7 @@ class TrialTable:
         if (rows := self.rows.get(key)) is None:
             return None
         columns = [column[rows] for column in self.columns]
-        if not (columns[0][1:] > columns[0][:-1]).all():
+        if np.count_nonzero(columns[0][1:] <= columns[0][:-1]):
             order = np.argsort(columns[0], kind="stable")
             columns = [column[order] for column in columns]
             if (repeated := columns[0][1:] == columns[0][:-1]).any():
@@ -47,21 +45,25 @@ class TrialTable:
         return columns
 
 
-def trial_table(file: TableFile) -> TrialTable:
-    """One of this module's three tables."""
-    path, table = file.path, as_frame(file.parsing.result())
-    columns = [name for name in COLUMNS[file.name] if name not in ("participant", "trial")]
-    require_filled(table, path, ["participant", "trial", *(name for name in columns if name.endswith("_s"))])
-    if "kind" in columns:
-        kind = table["kind"].str.lower() if "kind" in table else "fixation"
-        table["kind"] = kind
-        if unknown := set(table["kind"]) - {"fixation", "blink", "saccade"}:
-            raise AnalysisError(f"{path}: kind is {unknown.pop()!r}. Write fixation, blink or saccade.")
-        table = table[table["kind"] != "saccade"]
-        require_filled(table[table["kind"] == "fixation"], path, ["x_deg", "y_deg"])
+def trial_table(table: Table, *columns: str) -> TrialTable:
+    """Some numbers of a table, by trial."""
+    table.require_filled(["participant", "trial", *(name for name in columns if name.endswith("_s"))])
     return TrialTable(
-        path, [table[name].to_numpy() for name in columns], group_rows(table, "participant", "trial")
+        table.path, [table.numbers[name] for name in columns], table.groups("participant", "trial")
     )
+
+
+def event_table(table: Table) -> TrialTable:
+    """The fixations and blinks of fixations.csv. The last column tells which are fixations."""
+    fixation = np.ones(len(table), bool)
+    if kind := table.texts.get("kind"):
+        if unknown := {text.lower() for text in set(kind.tolist())} - {"fixation", "blink", "saccade"}:
+            raise AnalysisError(f"{table.path}: kind is {min(unknown)!r}. Write fixation, blink or saccade.")
+        table = table.where(~kind.is_word("saccade"))
+        fixation = table.texts["kind"].is_word("fixation")
+    events = trial_table(table, "start_s", "end_s", "x_deg", "y_deg")
+    table.where(fixation).require_filled(["x_deg", "y_deg"])
+    return replace(events, columns=[*events.columns, fixation])
 
 
 def trial_samples(
@@ -82,8 +84,8 @@ def with_events(samples: GazeTrace | None, key: Key, scene: Scene, table: TrialT
     """The samples with a parser's events, where the table has any for this trial."""
     if (events := table.of(key)) is None:
         return samples
-    start_s, end_s, x_deg, y_deg, kind = events
-    where, fixation = _where(table.path, key), kind == "fixation"
+    start_s, end_s, x_deg, y_deg, fixation = events
+    where = _where(table.path, key)
     if (end_s < start_s).any():
         raise AnalysisError(
             f"{where} has an event that ends before it starts. Give end_s as a time, not a duration."
@@ -126,7 +128,7 @@ def _check_units(time_s: FloatArray, xy_deg: FloatArray, scene: Scene, path: Pat
             f"{end_s:.1f} s. That looks like milliseconds, frames or the tracker's clock. Give seconds from "
             "motion onset."
         )
-    if (far := np.abs(xy_deg) > FIELD_OF_VIEW_DEG).any():
+    if np.count_nonzero(far := np.abs(xy_deg) > FIELD_OF_VIEW_DEG):
         beyond = far[:, 0] | far[:, 1]
         if len(np.unique(xy_deg[beyond], axis=0)) > 1 and beyond.sum() > np.isfinite(xy_deg[:, 0]).sum() / 2:
             raise AnalysisError(

@@ -1,31 +1,30 @@
-"""The large plain tables: their columns, their files, and their parsing in the background."""
+"""The large plain tables: their columns, their files, and the parsing of gaze in the background."""
 
-from collections.abc import Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.errors import AnalysisError
-from analysis.tables.parsing import Kind, Parsed, parse_table
+from analysis.tables.parsing import Kind, read_table
+from analysis.tables.table import Table
 
 _TRIAL: dict[str, Kind] = {"participant": "text", "trial": "text"}
 _POSITION: dict[str, Kind] = {"x_deg": "number", "y_deg": "number"}
-COLUMNS: dict[str, dict[str, Kind]] = {
-    "trajectories": {"scene": "text", "time_s": "number", "object": "text", "is_target": "text", **_POSITION},
+TRAJECTORY_COLUMNS: dict[str, Kind] = {
+    "scene": "text",
+    "time_s": "number",
+    "object": "text",
+    "is_target": "text",
+    **_POSITION,
+}
+_GAZE_COLUMNS: dict[str, dict[str, Kind]] = {
     "gaze": {**_TRIAL, "time_s": "number", "x_deg": "single", "y_deg": "single"},
     "fixations": {**_TRIAL, "start_s": "number", "end_s": "number", **_POSITION, "kind": "text"},
     "flips": {**_TRIAL, "time_s": "number", "scene_time_s": "number"},
 }
 SUFFIXES = (".csv", ".tsv", ".parquet")
 
-
-@dataclass(frozen=True)
-class TableFile:
-    """A table that is being parsed. `parsing.result()` waits for it, and raises what is wrong with it."""
-
-    name: str
-    path: Path
-    parsing: Future[Parsed]
+Parsing = dict[str, Future[Table]]
+"""Tables by name. `result()` waits for one, and raises what is wrong with it."""
 
 
 def find_table(folder: Path, name: str) -> Path | None:
@@ -36,13 +35,12 @@ def find_table(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
-def start_parsing(folder: Path, names: Iterable[str] = COLUMNS) -> dict[str, TableFile]:
-    """Those of the named tables that the folder has. A thread parses them in turn."""
-    paths = {name: path for name in names if (path := find_table(folder, name))}
+def start_parsing(folder: Path) -> Parsing:
+    """Those tables of gaze that the folder has. A thread parses them in turn."""
+    paths = {name: path for name in _GAZE_COLUMNS if (path := find_table(folder, name))}
     pool = ThreadPoolExecutor(1)
     files = {
-        name: TableFile(name, path, pool.submit(parse_table, path, COLUMNS[name], optional=["kind"]))
-        for name, path in paths.items()
+        name: pool.submit(read_table, path, _GAZE_COLUMNS[name], ["kind"]) for name, path in paths.items()
     }
     pool.shutdown(wait=False)
     return files

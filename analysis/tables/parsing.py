@@ -1,44 +1,37 @@
-"""Parse one CSV or Parquet table as people really save it, or say what is wrong with it.
+"""Parse one CSV or Parquet table as people really save it, or say what is wrong with it."""
 
-Nothing here needs pandas, so a large table can be parsed while that is still being imported.
-"""
-
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
-from pyarrow import compute as pc
 from pyarrow import csv
 
 from analysis.errors import AnalysisError
 from analysis.tables.header import Header, canonical, find_header, not_utf8, require_columns
+from analysis.tables.table import Table, Text
 from analysis.tables.writing import from_text
+from experiment.record.arrow import as_array
 
 Kind = Literal["text", "number", "single"]
 
 MAX_FILE_BYTES = 8 * 10**9
 MISSING = ["", ".", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"]
+NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _TYPES = {"text": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64(), "single": pa.float32()}
 _STORED_AS = {"text": np.int32, "number": np.float64, "single": np.float32}
 
 
-class Column(NamedTuple):
-    """Numbers, or for text each value's place in `labels`."""
-
-    values: np.ndarray
-    labels: list[str] | None
-
-
-Parsed = dict[str, Column]
-
-
-def parse_table(
+def read_table(
     path: Path, columns: Mapping[str, Kind], optional: Collection[str] = (), *, others: bool = False
-) -> Parsed:
-    """The columns that `reading.read_table` describes, as arrays."""
+) -> Table:
+    """The named columns, and with `others` all the rest as text. Blank rows are dropped.
+
+    Text is only trimmed, so `007` and `NA` stay as they are. "single" numbers take half the memory.
+    """
     if not path.is_file():
         raise AnalysisError(f"{path}: there is no such file. Check the path.")
     if path.stat().st_size > MAX_FILE_BYTES:
@@ -54,7 +47,7 @@ def parse_table(
     return _read_csv(path, header, kinds) if header else _read_parquet(path, kinds)
 
 
-def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Parsed:
+def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Table:
     names = [name or f" {index}" for index, name in enumerate(header.names)]
     try:
         with csv.open_csv(
@@ -65,10 +58,12 @@ def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Parsed:
                 column_types={name: _TYPES[kind] for name, kind in kinds.items()},
                 include_columns=list(kinds),
                 null_values=MISSING,
+                check_utf8=False,  # Decoding each distinct text checks it, and is much quicker.
             ),
         ) as batches:
             return _gather(path, batches, kinds, header.line + 1)
-    except pa.ArrowInvalid:  # Decimal commas, stray spaces or a real fault: look at the text itself.
+    except (pa.ArrowInvalid, UnicodeDecodeError):
+        # Decimal commas, stray spaces or a real fault: look at the text itself.
         return _gather(path, _text_batches(path, header, names, kinds), kinds, header.line + 1)
 
 
@@ -118,7 +113,7 @@ def _parquet_names(path: Path) -> list[str]:
         raise AnalysisError(f"{path}: this is not a whole Parquet file. Write or copy it again.") from None
 
 
-def _read_parquet(path: Path, kinds: Mapping[str, Kind]) -> Parsed:
+def _read_parquet(path: Path, kinds: Mapping[str, Kind]) -> Table:
     import pyarrow.parquet as pq
 
     try:
@@ -133,7 +128,7 @@ def _read_parquet(path: Path, kinds: Mapping[str, Kind]) -> Parsed:
         ) from None
 
 
-def _gather(path: Path, batches: Iterable[pa.RecordBatch], kinds: Mapping[str, Kind], line: int) -> Parsed:
+def _gather(path: Path, batches: Iterable[pa.RecordBatch], kinds: Mapping[str, Kind], line: int) -> Table:
     """Join batches. Each column grows in place, so a table never takes more memory than its values."""
     values = {name: bytearray() for name in kinds}
     labels: dict[str, dict[str, int]] = {name: {"": 0} for name in kinds}
@@ -146,39 +141,44 @@ def _gather(path: Path, batches: Iterable[pa.RecordBatch], kinds: Mapping[str, K
                 continue
             if not (pa.types.is_floating(column.type) or pa.types.is_integer(column.type)):
                 column = _numbers(column.cast(pa.string()), path, name, line, marks[name])
-            column = column.cast(_TYPES[kind], safe=False)
-            values[name] += np.from_dlpack(column.fill_null(np.nan) if column.null_count else column).data
+            values[name] += as_array(column).astype(_STORED_AS[kind], copy=False).data
         line += len(batch)
-    return {
-        name: Column(
-            np.frombuffer(values[name], _STORED_AS[kind]), list(labels[name]) if kind == "text" else None
-        )
-        for name, kind in kinds.items()
-    }
+    arrays = {name: np.frombuffer(values[name], _STORED_AS[kind]) for name, kind in kinds.items()}
+    texts = {name: Text(arrays.pop(name), _ids(labels[name])) for name in kinds if kinds[name] == "text"}
+    return Table(path, texts, arrays).without_blank_rows()
 
 
 def _codes(column: pa.Array, labels: dict[str, int]) -> np.ndarray:
     """Each value's number in `labels`, which grows with every new one."""
     if pa.types.is_list(column.type) or pa.types.is_large_list(column.type):
-        column = pc.binary_join(column.cast(pa.list_(pa.string())), ";")
-    column = column.dictionary_encode()
-    typed = [text or "" for text in column.dictionary.cast(pa.string()).to_pylist()] + [""]
+        from pyarrow.compute import binary_join
+
+        column = binary_join(column.cast(pa.list_(pa.string())), ";")
+    if column.type != _TYPES["text"]:
+        column = column.cast(pa.string()).dictionary_encode()
+    typed = [text or "" for text in column.dictionary.to_pylist()] + [""]
     codes = [labels.setdefault(from_text(normalize("NFC", text.strip())), len(labels)) for text in typed]
     indices = column.indices.fill_null(len(typed) - 1) if column.null_count else column.indices
-    return np.array(codes, np.int32).take(np.from_dlpack(indices).astype(np.intp))
+    return np.array(codes, np.int32).take(as_array(indices))
+
+
+def _ids(labels: Collection[str]) -> list[str]:
+    """A whole column of the form `7.0` is whole numbers that pandas or NumPy held as floats."""
+    floats = all(re.fullmatch(r"(\d+\.0)?", label) for label in labels)
+    return [label.removesuffix(".0") if floats else label for label in labels]
 
 
 def _numbers(text: pa.Array, path: Path, name: str, line: int, marks: set[str]) -> pa.Array:
     """Numbers from text with either decimal mark. `marks` collects those that the column has used."""
+    from pyarrow import compute as pc  # Slow to import, and most tables do not get here.
+
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "−", "-")
     text = pc.if_else(pc.is_in(text, pa.array(MISSING)), None, text)
     marks.update(mark for mark in ".," if pc.any(pc.match_substring(text, mark)).as_py())
     try:
         numbers = pc.replace_substring(text, ",", ".").cast(pa.float64())
     except pa.ArrowInvalid:
-        row = pc.index(
-            pc.match_substring_regex(text, r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"), False
-        ).as_py()
+        row = pc.index(pc.match_substring_regex(text, f"^{NUMBER}$"), False).as_py()
         raise AnalysisError(
             f"{path}, line {line + row}: {name} is {text[row].as_py()[:40]!r}, which is not a number. "
             "Write it plainly, like 1234.5, or leave it empty if it is missing."

@@ -1,68 +1,74 @@
 """Scenes from trajectories.csv."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis.errors import AnalysisError
-from analysis.tables.columns import flags, group_rows, require_filled
-from analysis.tables.layout import TableFile
-from analysis.tables.reading import as_frame
-from calibration.arrays import FloatArray
+from analysis.tables.columns import flags
+from analysis.tables.layout import TRAJECTORY_COLUMNS
+from analysis.tables.parsing import read_table
+from analysis.tables.table import Rows, Table
 from experiment.record.ids import natural_key
 from model.stimulus import MAX_DURATION_S, MAX_OBJECTS
-from stimuli.scene import Scene
+from stimuli.scene import FloatArray, Scene
 
 FIELD_OF_VIEW_DEG = 110
 """No display reaches farther than this from its centre."""
 
 
-def read_scenes(file: TableFile) -> dict[str, Scene]:
+def read_scenes(path: Path) -> dict[str, Scene]:
     """Every scene, with its objects in the natural order of their ids, so that row order does not matter."""
-    path, table = file.path, as_frame(file.parsing.result())
-    if table.empty:
+    table = read_table(path, TRAJECTORY_COLUMNS)
+    if not len(table):
         raise AnalysisError(f"{path}: the table has no rows. Give a row for each object at each time.")
-    require_filled(table, path, table.columns)
-    is_target = flags(table["is_target"], path)
-    time_s, x_deg, y_deg = (table[name].to_numpy() for name in ("time_s", "x_deg", "y_deg"))
-    paths: dict[str, dict[str, tuple[FloatArray, FloatArray, bool]]] = {}
-    for (scene, name), rows in group_rows(table, "scene", "object").items():
-        if is_target[rows].any() != is_target[rows].all():
-            raise AnalysisError(
-                f"{path}: object {name} of scene {scene} is a target on some rows only. Set is_target alike "
-                "on all."
-            )
-        order = np.argsort(time_s[rows], kind="stable")
-        xy_deg = np.column_stack([x_deg[rows][order], y_deg[rows][order]])
-        paths.setdefault(scene, {})[name] = (time_s[rows][order], xy_deg, bool(is_target[rows][0]))
+    table.require_filled([*table.texts, *table.numbers])
+    is_target = flags(table, "is_target")
+    objects: dict[str, dict[str, Rows]] = {}
+    for (scene, name), rows in table.groups("scene", "object").items():
+        objects.setdefault(scene, {})[name] = rows
     return {
-        scene: _scene(scene, paths[scene], f"{path}: scene {scene}")
-        for scene in sorted(paths, key=natural_key)
+        scene: _scene(scene, objects[scene], table, is_target) for scene in sorted(objects, key=natural_key)
     }
 
 
 def typical_speed_deg_s(scene: Scene) -> float:
     """The median speed over objects and frames, to 0.1°/s. Bounces do not bias a median."""
-    step_deg = np.diff(scene.xy_deg, axis=0)
-    speed_deg_s = np.hypot(step_deg[..., 0], step_deg[..., 1]) / np.diff(scene.time_s)[:, None]
-    return round(float(np.median(speed_deg_s)), 1)
+    dx_deg, dy_deg = (np.diff(scene.xy_deg[..., axis], axis=0) for axis in (0, 1))
+    return round(_median(np.sqrt(dx_deg**2 + dy_deg**2) / np.diff(scene.time_s)[:, None]), 1)
 
 
-def _scene(scene: str, paths: dict[str, tuple[FloatArray, FloatArray, bool]], where: str) -> Scene:
-    names = sorted(paths, key=natural_key)
+def _median(values: FloatArray) -> float:
+    """`np.median`, which at its first call imports all of NumPy's masked arrays."""
+    ordered = np.sort(values, axis=None)
+    return float(ordered[(values.size - 1) // 2] + ordered[values.size // 2]) / 2
+
+
+def _scene(scene: str, objects: dict[str, Rows], table: Table, target_rows: NDArray[np.bool_]) -> Scene:
+    where, names = f"{table.path}: scene {scene}", sorted(objects, key=natural_key)
     if len(names) > MAX_OBJECTS:
         raise AnalysisError(
             f"{where} has {len(names)} objects, and the limit is {MAX_OBJECTS}. Check the object ids."
         )
-    times, positions, targets = zip(*(paths[name] for name in names), strict=True)
-    _check_times(names, times, where)
-    moving = times[0] > -1e-9
-    time_s, xy_deg, is_target = times[0][moving], np.stack(positions, axis=1)[moving], np.array(targets)
+    rows = _rows_by_frame({name: np.r_[objects[name]] for name in names}, table.numbers["time_s"], where)
+    marked = target_rows[rows]
+    if (changes := marked != (is_target := marked[0].copy())).any():
+        raise AnalysisError(
+            f"{table.path}: object {names[changes.any(axis=0).argmax()]} of scene {scene} is a target on "
+            "some rows only. Set is_target alike on all."
+        )
+    rows = rows[table.numbers["time_s"][rows[:, 0]] > -1e-9]
+    time_s = table.numbers["time_s"][rows[:, 0]]
+    xy_deg = np.stack([table.numbers[name].take(rows) for name in ("x_deg", "y_deg")], axis=-1)
     if len(time_s) < 2:
         raise AnalysisError(
             f"{where} has under two frames from time 0. Give time_s in seconds from motion onset."
         )
-    if time_s[-1] > MAX_DURATION_S or np.median(np.diff(time_s)) >= 1:
+    if time_s[-1] > MAX_DURATION_S or _median(np.diff(time_s)) >= 1:
         raise AnalysisError(
-            f"{where} runs to time_s {time_s[-1]:g} in steps of {np.median(np.diff(time_s)):g}, which looks "
+            f"{where} runs to time_s {time_s[-1]:g} in steps of {_median(np.diff(time_s)):g}, which looks "
             f"like milliseconds or frame numbers. Give seconds from motion onset, up to {MAX_DURATION_S:g}."
         )
     if (farthest := np.abs(xy_deg).max()) > FIELD_OF_VIEW_DEG:
@@ -77,16 +83,26 @@ def _scene(scene: str, paths: dict[str, tuple[FloatArray, FloatArray, bool]], wh
     return Scene(scene, time_s, xy_deg, is_target, tuple(names), {"load": int(is_target.sum())})
 
 
-def _check_times(names: list[str], times: tuple[FloatArray, ...], where: str) -> None:
-    for name, time_s in zip(names, times, strict=True):
-        if (repeated := time_s[1:] == time_s[:-1]).any():
-            raise AnalysisError(
-                f"{where} has duplicate rows for object {name} at time_s {time_s[repeated.argmax()]:g}. "
-                "Keep one."
-            )
-    for name, time_s in zip(names, times, strict=True):
-        if not np.array_equal(time_s, times[0]):
-            raise AnalysisError(
-                f"{where} has only one of objects {names[0]} and {name} at time_s "
-                f"{np.setxor1d(time_s, times[0])[0]:g}. Give every object a row at each of the scene's times."
+def _rows_by_frame(objects: dict[str, NDArray[np.intp]], time_s: FloatArray, where: str) -> NDArray[np.intp]:
+    """(frames, objects): the table's row for each, in order of time."""
+    if len({len(own) for own in objects.values()}) == 1:
+        rows = np.array(list(objects.values()))
+        rows = np.take_along_axis(rows, time_s.take(rows).argsort(axis=1, kind="stable"), axis=1)
+        times_s = time_s.take(rows)
+        if (times_s == times_s[0]).all() and np.diff(times_s[0]).all():
+            return rows.T
+    raise AnalysisError(f"{where} {next(_time_faults({name: time_s[own] for name, own in objects.items()}))}")
+
+
+def _time_faults(times_s: dict[str, FloatArray]) -> Iterator[str]:
+    for name, own_s in times_s.items():
+        distinct_s, counts = np.unique(own_s, return_counts=True)
+        if counts.max() > 1:
+            yield f"has duplicate rows for object {name} at time_s {distinct_s[counts > 1][0]:g}. Keep one."
+    first, first_s = next(iter(times_s.items()))
+    for name, own_s in times_s.items():
+        for time_s in np.setxor1d(own_s, first_s):
+            yield (
+                f"has only one of objects {first} and {name} at time_s {time_s:g}. Give every object a row "
+                "at each of the scene's times."
             )

@@ -3,8 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,15 +18,27 @@ _FORMULA = re.compile(r"'*(?![-+]?[0-9.]+$)[=+\-@\t\r]")
 
 def write_csv(table: "pd.DataFrame", path: Path) -> None:
     """Write a data frame without its index. Missing values are left empty."""
-    columns = [column.astype(object).where(column.notna(), None).tolist() for _, column in table.items()]
-    write_rows(table.columns, zip(*columns, strict=True), path)
+    write_columns(
+        {name: cells.astype(object).where(cells.notna(), None).tolist() for name, cells in table.items()},
+        path,
+    )
 
 
-def write_rows(header: Iterable[str], rows: Iterable[Iterable[object]], path: Path) -> None:
-    """Write a table as UTF-8, whole or not at all. None is left empty."""
+def write_columns(columns: Mapping[str, Sequence[object]], path: Path) -> None:
+    """Write a table as UTF-8, whole or not at all. None and NaN are left empty."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(as_text, row) for row in chain([header], rows))
+    cells = (_cells([name, *values]) for name, values in columns.items())
+    csv.writer(text, lineterminator="\n").writerows(zip(*cells, strict=True))
     write_atomically(path, text.getvalue().encode(), durable=False)
+
+
+def _cells(values: Sequence[object]) -> list[object]:
+    changed = {
+        value: cell
+        for value in set(values)
+        if (cell := as_text(value) if value == value else None) is not value
+    }
+    return [changed.get(value, value) for value in values] if changed else list(values)
 
 
 def as_text(value: object) -> object:

@@ -11,7 +11,7 @@ from experiment.flow.picking import pick
 from experiment.flow.presenter import Presenter
 from experiment.flow.stage import Click, Frame, Input, Key, Pictures
 from experiment.gaze.source import Outcome, Phase, Point, Showing
-from experiment.record.order import seed_of
+from experiment.record.ids import seed_of
 from experiment.record.schema import SessionInfo
 from experiment.study.model_input import model_stimuli
 from model.observers import Behaviour, Observer, draw_observers, perform

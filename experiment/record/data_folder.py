@@ -12,18 +12,16 @@ from calibration.rig import Rig
 from calibration.screen import Screen
 from experiment.record.errors import RecordError
 from experiment.record.files import rename_patiently, write_atomically
-from experiment.record.ids import PREFIX, checked_id, folder_name, id_of_folder, natural_key, next_id
+from experiment.record.ids import PREFIX, checked_id, folder_name, id_of_folder, natural_key, next_id, seed_of
 from experiment.record.log import append_event, read_events
-from experiment.record.order import seed_of, shuffled_blocks
+from experiment.record.order import shuffled_blocks
 from experiment.record.schema import Event, GazeKind, SessionInfo
 from experiment.record.session import INFO_FILE, LOG_FILE, Session, read_session
 from experiment.record.versions import software_versions
 from experiment.record.writer import SessionWriter
 from experiment.study.comparison import differences
 from experiment.study.schema import Study
-from stimuli.trial_set import MANIFEST, TrialSet, read_trial_set, write_trial_set
-
-TRIAL_SET_FOLDER = "trial_set"
+from stimuli.trial_set import MANIFEST, TRIAL_SET_FOLDER, TrialSet, read_trial_set, write_trial_set
 
 
 def plan_session(

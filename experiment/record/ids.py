@@ -1,5 +1,6 @@
 """Participant ids. They are text, whatever they look like, and any of them makes a safe folder name."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -29,6 +30,11 @@ def folder_name(participant: str) -> str:
 def id_of_folder(name: str) -> str:
     """The inverse of `folder_name`."""
     return unquote(name.removeprefix(PREFIX))
+
+
+def seed_of(text: str) -> int:
+    """A seed that depends on an id alone, on every machine."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
 
 
 def natural_key(text: str) -> tuple[list[str | tuple[int, str]], str]:

@@ -1,6 +1,5 @@
 """The order in which one participant sees the scenes, and what is left of it."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -15,11 +14,6 @@ class Planned:
 
     block: int
     scene: str
-
-
-def seed_of(text: str) -> int:
-    """A seed that depends on the text alone, on every machine."""
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
 
 
 def shuffled_blocks(

@@ -1,7 +1,10 @@
 """Write settings as YAML in which each key carries its explanation."""
 
+import ast
+import inspect
 import textwrap
 from collections.abc import Iterator
+from itertools import pairwise
 
 import yaml
 from pydantic import BaseModel
@@ -14,13 +17,23 @@ def commented_yaml(settings: BaseModel, heading: str = "") -> str:
     return "\n".join([*_comment(heading, ""), *_lines(settings, "")]).lstrip("\n") + "\n"
 
 
+def explanations(schema: type[BaseModel]) -> dict[str, str]:
+    """Each field's docstring, on one line. pydantic could collect them, but would at every start."""
+    [definition] = ast.parse(textwrap.dedent(inspect.getsource(schema))).body
+    found = {}
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = " ".join(text.split())
+    return found
+
+
 def _lines(settings: BaseModel, indent: str) -> Iterator[str]:
-    plain = settings.model_dump(mode="json")
-    for name, field in type(settings).model_fields.items():
-        value = getattr(settings, name)
+    plain, explained = settings.model_dump(mode="json"), explanations(type(settings))
+    for name, value in settings:
         if not indent:
             yield ""
-        yield from _comment(field.description or "", indent)
+        yield from _comment(explained.get(name, ""), indent)
         if isinstance(value, BaseModel):
             yield f"{indent}{name}:"
             yield from _lines(value, indent + "  ")

@@ -35,7 +35,7 @@ def source(tmp_path_factory):
     def trials_of(participant):
         for trial in plain.trials_of(participant):
             yield (
-                replace(trial, trace=trace, frame_time_s=trial.frame_time_s * 1.05)
+                trial._replace(trace=trace, frame_time_s=trial.frame_time_s * 1.05)
                 if participant == "=1+1"
                 else trial
             )

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from analysis.alignment import MIN_SCENES_TO_JUDGE, alignment_warning, gaze_alignment
+from analysis.alignment import MIN_SCENES_TO_JUDGE, Alignment, alignment_warning, gaze_alignment
 from analysis.figures.individuals import data_quality as quality_figure
 from analysis.report.content import Section
 from analysis.report.evidence import Evidence
@@ -29,10 +29,10 @@ def quality_section(evidence: Evidence) -> Section:
     return section
 
 
-def _alignment(section: Section, table: pd.DataFrame) -> None:
-    if table["scenes"][0] < MIN_SCENES_TO_JUDGE:
+def _alignment(section: Section, alignments: list[Alignment]) -> None:
+    if alignments[0].scenes < MIN_SCENES_TO_JUDGE:
         raise NotComputable(f"This takes gaze on at least {MIN_SCENES_TO_JUDGE} scenes.")
-    if warning := alignment_warning(table):
+    if warning := alignment_warning(alignments):
         section.warnings.append(warning)
     else:
         section.say("Held against the targets' centroid, gaze does not look flipped, swapped or offset.")
@@ -40,7 +40,7 @@ def _alignment(section: Section, table: pd.DataFrame) -> None:
         "How gaze follows the targets' centroid: their correlation within trials, and their mean "
         "difference. The first row is for everyone together."
     )
-    section.table("gaze_alignment", caption, table, "folded")
+    section.table("gaze_alignment", caption, pd.DataFrame(alignments), "folded")
 
 
 def _measures(section: Section, evidence: Evidence) -> None:

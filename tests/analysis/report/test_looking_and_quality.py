@@ -23,7 +23,7 @@ def still_trial(cohort, gaze_deg, selected):
     one = cohort.subset([0])
     gaze = FrameGaze(np.array(gaze_deg, np.float32), np.zeros(frames, bool))
     return replace(
-        one, trials=one.trials.assign(scene="s"), scenes={"s": scene}, gaze=[gaze], selected=[selected]
+        one, columns=one.columns | {"scene": ["s"]}, scenes={"s": scene}, gaze=[gaze], selected=[selected]
     )
 
 
@@ -59,8 +59,8 @@ def faults(cohort, change, who=None):
         replace(gaze, xy_deg=change(gaze.xy_deg).astype(np.float32)) if who in (None, participant) else gaze
         for gaze, participant in zip(cohort.gaze, cohort.trials["participant"], strict=True)
     ]
-    table = gaze_alignment(cohort.trials.join(gaze_measures(replace(cohort, gaze=gazes))))
-    return table.fillna({"participant": "everyone"}).set_index("participant")["fault"].dropna().to_dict()
+    found = gaze_alignment(cohort.trials.join(gaze_measures(replace(cohort, gaze=gazes))))
+    return {one.participant or "everyone": one.fault for one in found if one.fault}
 
 
 @pytest.mark.parametrize(
