@@ -1,12 +1,13 @@
 """What every kind of SOURCE gives an analysis: its scenes, and each participant's trials as recorded."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from calibration.settings import Parser
 from calibration.trace import GazeTrace
 from experiment.study.comparison import differences
 from experiment.study.schema import Study
@@ -15,6 +16,7 @@ from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
 
 if TYPE_CHECKING:
+    from calibration.frames import FrameGaze, Signal
     from experiment.record.session import Session
 
 FACTS = {
@@ -64,6 +66,10 @@ class Source:
     notices: list[str]
     """What was left out or stood in for, and why. Reading trials adds to it."""
     sessions: dict[str, "Session"] = field(default_factory=dict)
+    reduced_trials_of: (
+        Callable[[str, "Signal", Parser], Iterable[tuple[RawTrial, "FrameGaze | None"]]] | None
+    ) = None
+    """A quicker way where only gaze on each frame is wanted. A trial that comes with it has no trace."""
 
     def trials(self, description: str) -> Iterator[RawTrial]:
         """Everyone's trials, with progress."""
@@ -83,5 +89,7 @@ def analysed_as(recorded: Study, given: Study | None, notices: list[str]) -> Stu
 
 def shown_times(scene: Scene, flip_time_s: FloatArray, scene_time_s: FloatArray) -> FloatArray:
     """When each of a scene's frames appeared, from what each logged flip showed."""
+    if np.array_equal(scene_time_s, scene.time_s):
+        return scene.time_s + (flip_time_s - scene_time_s)
     shown_s, first = np.unique(scene_time_s, return_index=True)
     return scene.time_s + np.interp(scene.time_s, shown_s, flip_time_s[first] - shown_s)

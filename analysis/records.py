@@ -96,7 +96,7 @@ def _recorded_study(
 
 
 def _trials(session: Session, trial_set: TrialSet, notices: list[str], samples: bool) -> Iterator[RawTrial]:
-    gaze = _GazeReader(session, notices, samples)
+    gaze, participant = _GazeReader(session, notices, samples), session.participant
     for path in session.trial_paths():
         try:
             trial = read_json(path, TrialRecord)
@@ -104,13 +104,11 @@ def _trials(session: Session, trial_set: TrialSet, notices: list[str], samples: 
             if scene is None or n_correct(scene, trial.selected) != trial.n_correct:
                 raise damaged(path, "its scene and score do not agree with the trial set")
         except RecordError as error:
-            notices.append(
-                f"Trial {path.stem.lstrip('0')} of participant {session.participant} is left out. {error}"
-            )
+            notices.append(f"Trial {path.stem.lstrip('0')} of participant {participant} is left out. {error}")
             continue
         if trial.requeued:
             continue
-        flip_time_s = np.array(trial.flip_time_s)
+        flip_time_s = np.fromiter(trial.flip_time_s, float)
         trace, gaze_from = gaze.read(trial, flip_time_s)
         facts = {
             "data_kind": session.info.gaze,
@@ -124,9 +122,9 @@ def _trials(session: Session, trial_set: TrialSet, notices: list[str], samples: 
             "calibration_max_error_deg": trial.validation.max_error_deg if trial.validation else np.nan,
             "response_time_s": np.nan if trial.response_time_s is None else trial.response_time_s,
         }
-        frame_time_s = shown_times(scene, flip_time_s, np.array(trial.scene_time_s))
+        frame_time_s = shown_times(scene, flip_time_s, np.fromiter(trial.scene_time_s, float))
         yield RawTrial(
-            session.participant,
+            participant,
             str(trial.trial),
             scene,
             trial.selected,

@@ -10,9 +10,10 @@ from analysis.compiled_code import quick_loading
 from analysis.errors import AnalysisError
 from analysis.parallel import as_finished
 from analysis.raw import RawTrial, Source
+from calibration.batch import gazes_per_frame
 from calibration.frames import FrameGaze, Signal, gaze_per_frame
 from calibration.quality import precision_deg
-from calibration.trace import GazeTrace
+from calibration.settings import Parser
 from experiment.record.ids import natural_key
 from experiment.study.schema import Study
 from stimuli.progress import progress
@@ -22,8 +23,9 @@ _Reduced = tuple[dict[str, object], FrameGaze | None, tuple[int, ...] | None]
 
 @quick_loading()
 def load_compiled_code() -> None:
-    """Do now what the first trial would wait for."""
-    gaze_per_frame(GazeTrace(np.array([0.0, 1.0]), np.zeros((2, 2))), [0.0])
+    """Do now what the first trials of a table would wait for."""
+    time_s, at_deg = np.zeros(1), np.zeros(1, np.float32)
+    gazes_per_frame((time_s, at_deg, at_deg), [slice(0, 1)], [time_s], "fixations", Parser(), 1)
 
 
 @quick_loading()
@@ -31,13 +33,19 @@ def cohort_of(source: Source, *, signal: Signal = "fixations", quality: bool = T
     """Every trial of an open source. `quality` adds precision and sampling rate."""
     settings = source.study or Study()
 
-    def reduce(participant: str) -> list[_Reduced]:
-        return [_reduced(trial, settings, signal, quality) for trial in source.trials_of(participant)]
+    quick = None if quality else source.reduced_trials_of
 
-    # EDF readers are processes, for which threads can wait side by side. Elsewhere threads only contend.
+    def reduce(participant: str) -> list[_Reduced]:
+        if quick:
+            trials = quick(participant, signal, settings.tracker.parser)
+        else:
+            trials = ((trial, None) for trial in source.trials_of(participant))
+        return [_reduced(trial, gaze, settings, signal, quality) for trial, gaze in trials]
+
+    # Threads can wait side by side for EDF readers, which are processes. In Python they only contend.
     recorded = any(session.info.gaze == "eyelink" for session in source.sessions.values())
     people = source.participants
-    finishing = as_finished(reduce, people) if recorded else enumerate(map(reduce, people))
+    finishing = as_finished(reduce, people) if recorded or quick else enumerate(map(reduce, people))
     finished = dict(progress(finishing, "Reading gaze", len(people)))
     trials = [trial for position in range(len(people)) for trial in finished[position]]
     notices = sorted(source.notices, key=natural_key)
@@ -59,8 +67,12 @@ def cohort_of(source: Source, *, signal: Signal = "fixations", quality: bool = T
     )
 
 
-def _reduced(trial: RawTrial, study: Study, signal: Signal, quality: bool) -> _Reduced:
-    gaze, gaze_facts = _frame_gaze(trial, study, signal)
+def _reduced(
+    trial: RawTrial, gaze: FrameGaze | None, study: Study, signal: Signal, quality: bool
+) -> _Reduced:
+    if trial.trace:
+        gaze = gaze_per_frame(trial.trace, trial.frame_time_s, signal, study.tracker.parser)
+    gaze, gaze_facts = _judged(gaze, study)
     score = np.nan if trial.n_correct is None else trial.n_correct
     row = {
         "participant": trial.participant,
@@ -76,9 +88,7 @@ def _reduced(trial: RawTrial, study: Study, signal: Signal, quality: bool) -> _R
     return row, gaze, trial.selected
 
 
-def _frame_gaze(trial: RawTrial, study: Study, signal: Signal) -> tuple[FrameGaze | None, dict[str, object]]:
-    parser = study.tracker.parser
-    gaze = gaze_per_frame(trial.trace, trial.frame_time_s, signal, parser) if trial.trace else None
+def _judged(gaze: FrameGaze | None, study: Study) -> tuple[FrameGaze | None, dict[str, object]]:
     if gaze is None:
         return None, {"gaze_loss": 1.0, "gaze_status": "no gaze"}
     loss = np.count_nonzero(gaze.imputed) / len(gaze.imputed)

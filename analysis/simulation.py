@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from analysis import cache
-from analysis.cache import Arrays
 from analysis.cohort import IDS, Cohort
 from analysis.compiled_code import quick_loading
 from analysis.errors import AnalysisError
@@ -149,26 +148,29 @@ class _SceneJob:
     seed: tuple[int, int]
 
 
-def _run_scene(job: _SceneJob) -> Arrays:
-    """Track those gazes of one scene that the cache does not hold, and add them to it."""
+def _run_scene(job: _SceneJob) -> np.ndarray:
+    """A record for each gaze of one scene. Those that the cache lacks are tracked, and added to it."""
     key = cache.fingerprint(job.stimulus, job.model, job.runs, job.seed)
-    hashes = [hashlib.sha256(gaze.data).hexdigest()[:32] for gaze in job.gazes]
-    stored = cache.load(key)
-    row_of = {} if stored is None else {known: row for row, known in enumerate(stored["gaze"].tolist())}
+    record = np.dtype(
+        [
+            ("gaze", "V32"),
+            ("n_correct", "i1", (job.runs,)),
+            ("probability", "f8", job.stimulus.is_target.shape),
+        ]
+    )
+    stored = (cache.load(key) or {}).get("results", np.empty(0, record))
+    hashes = [hashlib.sha256(gaze.data).digest() for gaze in job.gazes]
+    row_of = {known: row for row, known in enumerate(stored["gaze"].tolist())}
     new = list({known: index for index, known in enumerate(hashes) if known not in row_of}.values())
-    pieces = [] if stored is None else [stored]
-    at_once = _RUNS_AT_ONCE // job.runs
+    row_of |= {hashes[index]: row for row, index in enumerate(new, start=len(stored))}
+    pieces, at_once = [stored], _RUNS_AT_ONCE // job.runs
     for batch in (new[start : start + at_once] for start in range(0, len(new), at_once)):
         tracking = track(job.stimulus, job.gazes[batch], job.model, runs=job.runs, seed=job.seed, threads=1)
-        pieces.append(
-            {
-                "gaze": np.array([hashes[index] for index in batch]),
-                "n_correct": tracking.n_correct.astype(np.int8),
-                "probability": tracking.selection_probability,
-            }
-        )
-    stored = {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+        piece = np.empty(len(batch), record)
+        piece["gaze"] = [hashes[index] for index in batch]
+        piece["n_correct"], piece["probability"] = tracking.n_correct, tracking.selection_probability
+        pieces.append(piece)
+    results = np.concatenate(pieces)
     if new:
-        cache.store(key, stored)
-    row_of = {known: row for row, known in enumerate(stored["gaze"].tolist())}
-    return {name: values[[row_of[known] for known in hashes]] for name, values in stored.items()}
+        cache.store(key, {"results": results})
+    return results[[row_of[known] for known in hashes]]

@@ -29,7 +29,7 @@ def load_cohort(
     files = _start(path)
     from analysis.reduction import cohort_of, load_compiled_code
 
-    if not all(file.done() for file in files.values()):
+    if not quality and not all(file.done() for file in files.values()):
         load_compiled_code()
     return cohort_of(_open(Path(path), files, study, signal == "samples"), signal=signal, quality=quality)
 

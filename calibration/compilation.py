@@ -9,8 +9,10 @@ from numba import njit
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# Numba notices changes to a function's own file only, and the other routines build this one's into theirs.
-_SHARED_SOURCE = zlib.crc32(Path(__file__).with_name("losses.py").read_bytes())
+# Numba notices changes to a function's own file only, and routines build those of these files into theirs.
+_SHARED_SOURCE = zlib.crc32(
+    b"".join(Path(__file__).with_stem(name).read_bytes() for name in ("fixations", "frames", "losses"))
+)
 
 
 def routine(function: Function) -> Function:

@@ -14,6 +14,10 @@ from calibration.losses import SHORTEST_BLINK_S, lower_median, probe_stride, sam
 from calibration.settings import Parser
 from calibration.trace import Fixations, GazeTrace
 
+Thresholds = tuple[float, float, float]
+Spans = tuple[FloatArray, FloatArray, FloatArray]
+"""The fields of `Fixations`."""
+
 _SHORTEST_FIXATION_S = 0.03
 _CERTAIN_HOLD_S = 0.1
 _SHORTEST_WINDOW_S = 0.004
@@ -33,14 +37,17 @@ def detect_fixations(trace: GazeTrace, parser: Parser) -> Fixations:
     >>> detect_fixations(trace, Parser()).xy_deg.tolist()
     [[0.0, 0.0], [5.0, 1.0]]
     """
-    thresholds = (parser.velocity_deg_s, parser.motion_deg, parser.pursuit_fixup_deg_s)
-    return Fixations(*_detect(trace.time_s, trace.xy_deg, thresholds))
+    return Fixations(*detect(trace.time_s, trace.xy_deg, thresholds_of(parser)))
+
+
+def thresholds_of(parser: Parser) -> Thresholds:
+    """The parser's settings, as compiled code takes them."""
+    return parser.velocity_deg_s, parser.motion_deg, parser.pursuit_fixup_deg_s
 
 
 @routine
-def _detect(
-    time_s: FloatArray, xy_deg: FloatArray, thresholds: tuple[float, float, float]
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+def detect(time_s: FloatArray, xy_deg: FloatArray, thresholds: Thresholds) -> Spans:
+    """`detect_fixations`, for compiled code."""
     interval_s = sample_interval_s(time_s)
     samples = _valid_samples(time_s, xy_deg)
     n = len(samples)
@@ -134,7 +141,7 @@ def _divide(
     stop: int,
     interval_s: float,
     window: int,
-    thresholds: tuple[float, float, float],
+    thresholds: Thresholds,
     found: np.ndarray,
     count: int,
 ) -> int:
@@ -193,9 +200,7 @@ def _add(found: np.ndarray, count: int, first: int, stop: int) -> int:
 
 
 @routine
-def _summarise(
-    samples: FloatArray, found: np.ndarray, interval_s: float
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _summarise(samples: FloatArray, found: np.ndarray, interval_s: float) -> Spans:
     start_s, end_s, xy_deg = np.empty(len(found)), np.empty(len(found)), np.empty((len(found), 2))
     for k in range(len(found)):
         first, last = found[k, 0], found[k, 1] - 1

@@ -7,15 +7,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calibration.arrays import BoolArray, FloatArray, frozen_floats
-from calibration.compilation import routine
+from calibration.compilation import inlined, routine
 from calibration.errors import CalibrationError
-from calibration.fixations import fixations_of
+from calibration.fixations import Spans, fixations_of
 from calibration.losses import SHORTEST_BLINK_S, lost_spans
 from calibration.settings import Parser
 from calibration.trace import GazeTrace
 
 Signal = Literal["fixations", "samples"]
 
+_SIGNALS = get_args(Signal)
 _LONGEST_LID_MOVEMENT_S = 0.15
 _ROUNDING_S = 1e-6
 _COGNITIVE = Parser()
@@ -44,29 +45,52 @@ def gaze_per_frame(
     >>> gaze.xy_deg[:, 0].tolist(), gaze.imputed.nonzero()[0].tolist()
     ([1.0, 1.0, 1.0, 1.0, 5.0, 5.0], [2, 3])
     """
-    frame_time_s = frozen_floats(frame_time_s)
-    fixations = fixations_of(trace, parser)
-    lost_s = lost_spans(trace)
-    _add_lid_movements(lost_s, fixations.start_s, fixations.end_s, trace.blinks_s)
-    if signal == "fixations":
-        start_s, end_s, xy_deg = fixations.start_s, fixations.end_s, fixations.xy_deg
-    elif signal == "samples":
-        start_s, end_s, xy_deg = map(frozen_floats, _sample_spans(trace.time_s, trace.xy_deg, lost_s))
-    else:
-        raise CalibrationError(f"there is no signal {signal!r}. Use {' or '.join(get_args(Signal))}.")
-    if len(start_s) == 0:
-        return None
-    gaze_deg, imputed, n_measured = _fill_frames(frame_time_s, start_s, end_s, xy_deg, lost_s)
-    return FrameGaze(gaze_deg, imputed) if n_measured else None
+    frame_time_s, fixations = frozen_floats(frame_time_s), fixations_of(trace, parser)
+    gaze = FrameGaze(np.empty((len(frame_time_s), 2), np.float32), np.empty(len(frame_time_s), bool))
+    found = fill_frames(
+        (trace.time_s, trace.xy_deg),
+        (fixations.start_s, fixations.end_s, fixations.xy_deg),
+        lost_spans(trace),
+        len(trace.blinks_s) > 0,
+        follows_samples(signal),
+        frame_time_s,
+        gaze.xy_deg,
+        gaze.imputed,
+    )
+    return gaze if found else None
+
+
+def follows_samples(signal: Signal) -> bool:
+    """The signal, as compiled code takes it."""
+    if signal not in _SIGNALS:
+        raise CalibrationError(f"there is no signal {signal!r}. Use {' or '.join(_SIGNALS)}.")
+    return signal == "samples"
 
 
 @routine
-def _add_lid_movements(
-    lost_s: FloatArray, start_s: FloatArray, end_s: FloatArray, blinks_s: FloatArray
-) -> None:
+def fill_frames(
+    samples: tuple[FloatArray, FloatArray],
+    fixations: Spans,
+    lost_s: FloatArray,
+    parsed_blinks: bool,
+    by_samples: bool,
+    frame_time_s: FloatArray,
+    gaze_deg: NDArray[np.float32],
+    imputed: BoolArray,
+) -> bool:
+    """`gaze_per_frame`, for compiled code. It fills the last two, and tells whether any frame has gaze."""
+    if not parsed_blinks:  # A parser's blinks include the lid's movements already.
+        _add_lid_movements(lost_s, fixations[0], fixations[1])
+    if by_samples:
+        return _fill_from(
+            _sample_spans(samples[0], samples[1], lost_s), lost_s, frame_time_s, gaze_deg, imputed
+        )
+    return _fill_from(fixations, lost_s, frame_time_s, gaze_deg, imputed)
+
+
+@inlined
+def _add_lid_movements(lost_s: FloatArray, start_s: FloatArray, end_s: FloatArray) -> None:
     """Widen each blink to the fixations either side: a lid that covers part of the pupil fakes a saccade."""
-    if len(blinks_s):  # A parser's blinks include that saccade already.
-        return
     after = 0
     for span in range(len(lost_s)):
         begins_s, ends_s = lost_s[span, 0], lost_s[span, 1]
@@ -81,9 +105,7 @@ def _add_lid_movements(
 
 
 @routine
-def _sample_spans(
-    time_s: FloatArray, xy_deg: FloatArray, lost_s: FloatArray
-) -> tuple[FloatArray, FloatArray, FloatArray]:
+def _sample_spans(time_s: FloatArray, xy_deg: FloatArray, lost_s: FloatArray) -> Spans:
     """The trusted samples, each as a brief fixation that ends half way to the next."""
     start_s, end_s, kept_deg = np.empty(len(time_s)), np.empty(len(time_s)), np.empty((len(time_s), 2))
     count = span = 0
@@ -99,12 +121,17 @@ def _sample_spans(
     return start_s[:count], end_s[:count], kept_deg[:count]
 
 
-@routine
-def _fill_frames(
-    frame_time_s: FloatArray, start_s: FloatArray, end_s: FloatArray, xy_deg: FloatArray, lost_s: FloatArray
-) -> tuple[NDArray[np.float32], BoolArray, int]:
-    gaze_deg = np.empty((len(frame_time_s), 2), np.float32)
-    imputed = np.empty(len(frame_time_s), np.bool_)
+@inlined
+def _fill_from(
+    spans: Spans,
+    lost_s: FloatArray,
+    frame_time_s: FloatArray,
+    gaze_deg: NDArray[np.float32],
+    imputed: BoolArray,
+) -> bool:
+    start_s, end_s, xy_deg = spans
+    if len(start_s) == 0:
+        return False
     current = span = n_measured = 0
     for frame in range(len(frame_time_s)):
         now_s = frame_time_s[frame] - _ROUNDING_S
@@ -119,4 +146,4 @@ def _fill_frames(
             source -= 1
         gaze_deg[frame, 0], gaze_deg[frame, 1] = xy_deg[source, 0], xy_deg[source, 1]
         n_measured += not imputed[frame]
-    return gaze_deg, imputed, n_measured
+    return n_measured > 0

@@ -16,7 +16,7 @@ _PROBES = 31
 def lost_spans(trace: GazeTrace) -> FloatArray:
     """(n, 2) starts and ends of the times without gaze, in order and apart. The outermost are infinite."""
     if len(trace.time_s) or trace.fixations is None:
-        spans_s = _between_samples(trace.time_s, trace.xy_deg)
+        spans_s = between_samples(trace.time_s, trace.xy_deg)
     else:
         # With events alone, a pause that is too long for a saccade is all that shows a loss.
         starts_s = np.append(-np.inf, trace.fixations.end_s)
@@ -59,8 +59,8 @@ def lower_median(values: FloatArray, count: int) -> float:
 
 
 @routine
-def _between_samples(time_s: FloatArray, xy_deg: FloatArray) -> FloatArray:
-    """Each sample stands for half an interval either side of it."""
+def between_samples(time_s: FloatArray, xy_deg: FloatArray) -> FloatArray:
+    """`lost_spans` of samples alone. Each stands for half an interval either side of it."""
     interval_s = sample_interval_s(time_s)
     spans_s = np.empty((len(time_s) + 1, 2))
     count = 0

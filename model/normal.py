@@ -12,8 +12,12 @@ def normal_pairs(rng: np.random.Generator, rows: int, pairs: int) -> NDArray[np.
     # As rng.random(dtype=np.float32), in half the time: 24 bits from each half of a raw number.
     bits = rng.bit_generator.random_raw(rows * pairs).view(np.uint32)
     bits >>= 8
-    numbers = np.multiply(bits.view(np.int32), 2.0**-24, dtype=np.float32).reshape(rows, 2, pairs)
-    radius = np.sqrt(-2 * np.log(1 - numbers[:, :1]))
+    numbers = bits.view(np.int32).astype(np.float32).reshape(rows, 2, pairs)
+    numbers *= 2.0**-24
+    radius = 1 - numbers[:, :1]
+    np.log(radius, out=radius)
+    radius *= -2
+    np.sqrt(radius, out=radius)
     numbers[:, 1] *= 2 * np.pi
     np.cos(numbers[:, 1], out=numbers[:, 0])
     np.sin(numbers[:, 1], out=numbers[:, 1])

@@ -21,7 +21,7 @@ _LONGEST_CODE = 2
 def flags(table: Table, name: str) -> NDArray[np.bool_]:
     """A column of 1 and 0, TRUE and FALSE, or yes and no."""
     column = table.texts[name]
-    values = np.array([_FLAGS.get(label.lower(), -1) for label in column.labels], np.int8).take(column.codes)
+    values = np.array([_FLAGS.get(label.lower(), -1) for label in column.labels], np.int8)[column.codes]
     if (values < 0).any():
         wrong = column.labels[column.codes[values.argmin()]]
         raise AnalysisError(f"{table.path}: {name} is {wrong!r}. Write 1 or 0.")

@@ -1,6 +1,7 @@
 """A folder of plain tables, as a source."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from analysis.tables.gaze import (
     TrialTable,
     event_table,
     frame_times,
+    plain_gazes,
     trial_samples,
     trial_table,
     with_events,
@@ -19,6 +21,8 @@ from analysis.tables.layout import Parsing, find_table
 from analysis.tables.plausibility import TRIALS_TO_JUDGE, Position, gaze_doubts, placeholders, scene_doubts
 from analysis.tables.scenes import read_scenes
 from analysis.tables.trials import read_trials
+from calibration.frames import FrameGaze, Signal
+from calibration.settings import Parser
 from experiment.study.schema import Study, load_study
 from stimuli.scene import Scene
 from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, read_trial_set
@@ -48,16 +52,27 @@ def open_tables(folder: Path, files: Parsing, study: Study | None = None) -> Sou
     for trial in trials:
         by_participant.setdefault(trial.participant, []).append(trial)
 
-    def trials_of(participant: str) -> Iterator[RawTrial]:
-        for trial in by_participant[participant]:
-            key, scene = (participant, trial.trial), trial.scene
-            trace = trial_samples(key, scene, gaze, lost_at) if gaze else None
-            yield trial._replace(
-                trace=with_events(trace, key, scene, fixations) if fixations else trace,
-                frame_time_s=frame_times(key, scene, flips) if flips else scene.time_s,
-            )
+    def with_gaze(trial: RawTrial) -> RawTrial:
+        key, scene = (trial.participant, trial.trial), trial.scene
+        trace = trial_samples(key, scene, gaze, lost_at) if gaze else None
+        return trial._replace(
+            trace=with_events(trace, key, scene, fixations) if fixations else trace,
+            frame_time_s=frame_times(key, scene, flips) if flips else scene.time_s,
+        )
 
-    return Source(folder, study, scenes, trial_set, list(by_participant), trials_of, notices)
+    def trials_of(participant: str) -> Iterator[RawTrial]:
+        return map(with_gaze, by_participant[participant])
+
+    def reduced_trials_of(
+        participant: str, signal: Signal, parser: Parser
+    ) -> list[tuple[RawTrial, FrameGaze | None]]:
+        assert gaze
+        own = by_participant[participant]
+        found = zip(own, plain_gazes(own, gaze, signal, parser), strict=True)
+        return [(trial, frames) if frames else (with_gaze(trial), None) for trial, frames in found]
+
+    source = Source(folder, study, scenes, trial_set, list(by_participant), trials_of, notices)
+    return source if fixations or flips or lost_at else replace(source, reduced_trials_of=reduced_trials_of)
 
 
 def table_scenes(path: Path) -> tuple[dict[str, Scene], TrialSet | None]:

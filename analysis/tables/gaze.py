@@ -7,16 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import AnalysisError
-from analysis.raw import shown_times
+from analysis.raw import RawTrial, shown_times
 from analysis.tables.plausibility import Position
 from analysis.tables.scenes import FIELD_OF_VIEW_DEG
 from analysis.tables.table import Rows, Table
+from calibration.batch import gazes_per_frame
+from calibration.frames import FrameGaze, Signal
+from calibration.settings import Parser
 from calibration.trace import Fixations, GazeTrace
 from stimuli.scene import FloatArray, Scene
 
 Key = tuple[str, str]
 
 _NO_SAMPLES = GazeTrace(np.empty(0), np.empty((0, 2)))
+_NO_ROWS = slice(0, 0)
 _ROUNDING_S = 0.01
 
 
@@ -80,6 +84,24 @@ def trial_samples(
     return GazeTrace(time_s, xy_deg)
 
 
+def plain_gazes(
+    trials: Sequence[RawTrial], gaze: TrialTable, signal: Signal, parser: Parser
+) -> list[FrameGaze | None]:
+    """Each trial's gaze on its scene's frames. None for any that `trial_samples` has to sort or judge."""
+    time_s, x_deg, y_deg = gaze.columns
+
+    def plain_rows(trial: RawTrial) -> slice:
+        rows = gaze.rows.get((trial.participant, trial.trial))
+        return (
+            rows
+            if isinstance(rows, slice) and not _outlasts(time_s[rows.stop - 1], trial.scene)
+            else _NO_ROWS
+        )
+
+    rows, frame_times_s = list(map(plain_rows, trials)), [trial.scene.time_s for trial in trials]
+    return gazes_per_frame((time_s, x_deg, y_deg), rows, frame_times_s, signal, parser, FIELD_OF_VIEW_DEG)
+
+
 def with_events(samples: GazeTrace | None, key: Key, scene: Scene, table: TrialTable) -> GazeTrace | None:
     """The samples with a parser's events, where the table has any for this trial."""
     if (events := table.of(key)) is None:
@@ -119,10 +141,14 @@ def _where(path: Path, key: Key) -> str:
     return f"{path}: participant {key[0]}, trial {key[1]}"
 
 
+def _outlasts(last_s: float, scene: Scene) -> bool:
+    return last_s > 10 * scene.time_s.item(-1) + 60
+
+
 def _check_units(time_s: FloatArray, xy_deg: FloatArray, scene: Scene, path: Path, key: Key) -> None:
     """Refuse other units. A stray position beyond any screen is a tracker's code for no data: make it NaN."""
     end_s = scene.time_s[-1]
-    if time_s[-1] > 10 * end_s + 60 and np.count_nonzero((time_s >= 0) & (time_s <= end_s)) <= end_s + 1:
+    if _outlasts(time_s[-1], scene) and np.count_nonzero((time_s >= 0) & (time_s <= end_s)) <= end_s + 1:
         raise AnalysisError(
             f"{_where(path, key)} runs from time {time_s[0]:g} to {time_s[-1]:g}, but its scene lasts "
             f"{end_s:.1f} s. That looks like milliseconds, frames or the tracker's clock. Give seconds from "

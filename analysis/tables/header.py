@@ -21,6 +21,8 @@ class Header:
     names: list[str]
     line: int
     separator: str
+    decimal_mark: str = "."
+    """The one that the first rows suggest."""
 
 
 def canonical(name: str) -> str:
@@ -54,7 +56,9 @@ def find_header(path: Path, required: Collection[str]) -> Header:
         for row in csv.reader(lines[header.line :], delimiter=header.separator)
         if row
     }
-    return replace(header, names=[*header.names, ""]) if beyond == {("",)} else header
+    commas = header.separator != "," and re.search(r"\d,\d", "".join(lines[header.line :]))
+    names = [*header.names, ""] if beyond == {("",)} else header.names
+    return replace(header, names=names, decimal_mark="," if commas else ".")
 
 
 def require_columns(path: Path, names: Sequence[str], required: Collection[str]) -> None:

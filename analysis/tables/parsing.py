@@ -21,6 +21,9 @@ Kind = Literal["text", "number", "single"]
 MAX_FILE_BYTES = 8 * 10**9
 MISSING = ["", ".", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+_FIRST_BYTES = 2**27
+"""About what is parsed while imports still need a core. It takes one too, in pieces that fit its cache."""
+_SMALL_PIECE_BYTES, _LARGE_PIECE_BYTES = 2**21, 2**24
 _TYPES = {"text": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64(), "single": pa.float32()}
 _STORED_AS = {"text": np.int32, "number": np.float64, "single": np.float32}
 
@@ -50,21 +53,34 @@ def read_table(
 def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Table:
     names = [name or f" {index}" for index, name in enumerate(header.names)]
     try:
-        with csv.open_csv(
-            path,
-            csv.ReadOptions(use_threads=False, skip_rows=header.line, column_names=names),
-            csv.ParseOptions(delimiter=header.separator),
-            csv.ConvertOptions(
-                column_types={name: _TYPES[kind] for name, kind in kinds.items()},
-                include_columns=list(kinds),
-                null_values=MISSING,
-                check_utf8=False,  # Decoding each distinct text checks it, and is much quicker.
-            ),
-        ) as batches:
-            return _gather(path, batches, kinds, header.line + 1)
+        return _gather(path, _typed_batches(path, header, names, kinds), kinds, header.line + 1)
     except (pa.ArrowInvalid, UnicodeDecodeError):
-        # Decimal commas, stray spaces or a real fault: look at the text itself.
+        # Another decimal mark, stray spaces or a real fault: look at the text itself.
         return _gather(path, _text_batches(path, header, names, kinds), kinds, header.line + 1)
+
+
+def _typed_batches(
+    path: Path, header: Header, names: list[str], kinds: Mapping[str, Kind]
+) -> Iterator[pa.RecordBatch]:
+    """A piece at a time: Arrow's own stream uses one core, and reading at once would double the memory."""
+    types = csv.ConvertOptions(
+        column_types={name: _TYPES[kind] for name, kind in kinds.items()},
+        include_columns=list(kinds),
+        null_values=MISSING,
+        decimal_point=header.decimal_mark,
+        check_utf8=False,  # Decoding each distinct text checks it, and is much quicker.
+    )
+    size, separator = path.stat().st_size, csv.ParseOptions(delimiter=header.separator)
+    with path.open("rb") as lines, pa.OSFile(str(path)) as file:
+        while (start := file.tell()) < size:
+            many_cores = start > _FIRST_BYTES
+            lines.seek(start + (_LARGE_PIECE_BYTES if many_cores else _SMALL_PIECE_BYTES))
+            lines.readline()
+            piece = file.read_buffer(min(lines.tell(), size) - start)
+            options = csv.ReadOptions(
+                use_threads=many_cores, skip_rows=0 if start else header.line, column_names=names
+            )
+            yield from csv.read_csv(piece, options, separator, types).to_batches()
 
 
 def _text_batches(

@@ -73,8 +73,7 @@ class Table:
             return {}
         a, b = self.texts[first], self.texts[second]
         starts, order = _run_starts(a.codes, b.codes), None
-        pairs = np.sort(a.codes[starts].astype(np.int64) * len(b.labels) + b.codes[starts])
-        if (pairs[1:] == pairs[:-1]).any():
+        if len(starts) > len(a.labels) * len(b.labels) or _repeats(a.codes[starts], b.codes[starts]):
             # NumPy sorts integers of up to 16 bits in linear time.
             order = np.lexsort([text.codes.astype(np.min_scalar_type(len(text.labels))) for text in (b, a)])
             starts = _run_starts(a.codes[order], b.codes[order])
@@ -85,4 +84,11 @@ class Table:
 
 
 def _run_starts(a: NDArray[np.int32], b: NDArray[np.int32]) -> NDArray[np.intp]:
-    return np.append(0, 1 + np.flatnonzero((a[1:] != a[:-1]) | (b[1:] != b[:-1])))
+    changes = np.ones(len(a), bool)
+    changes[1:] = (a[1:] != a[:-1]) | (b[1:] != b[:-1])
+    return np.flatnonzero(changes)
+
+
+def _repeats(a: NDArray[np.int32], b: NDArray[np.int32]) -> bool:
+    pairs = np.sort(a.astype(np.int64) << 32 | b)
+    return bool((pairs[1:] == pairs[:-1]).any())

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from calibration.trace import GazeTrace
+from experiment.record.arrow import as_array
 from experiment.record.files import damaged, read_json
 from experiment.record.ids import id_of_folder
 from experiment.record.log import read_events
@@ -42,7 +43,7 @@ class Session:
 
     def trial_path(self, block: int, trial: int) -> Path:
         """Where a trial is stored. Its live gaze lies beside it."""
-        return self.folder / ("practice" if block == PRACTICE_BLOCK else "trials") / f"{trial:04}.json"
+        return self.folder.joinpath("practice" if block == PRACTICE_BLOCK else "trials", f"{trial:04}.json")
 
     def trial_paths(self, *, practice: bool = False) -> list[Path]:
         """The files of the finished trials, in order."""
@@ -59,10 +60,12 @@ class Session:
         try:
             file = pq.ParquetFile(pa.BufferReader(path.read_bytes()), page_checksum_verification=True)
             table = file.read(use_threads=False)
-            time_s, x_deg, y_deg = (table[name].to_numpy() for name in ("time_s", "x_deg", "y_deg"))
+            time_s, x_deg, y_deg = (
+                as_array(table[name].combine_chunks()) for name in ("time_s", "x_deg", "y_deg")
+            )
         except (OSError, KeyError, pa.ArrowException) as error:
             raise damaged(path, getattr(error, "strerror", None) or "it is not a whole gaze table") from error
-        return GazeTrace(time_s, np.column_stack([x_deg, y_deg]))
+        return GazeTrace(time_s, np.stack([x_deg, y_deg], axis=1, dtype=float))
 
     def events(self) -> list[Event]:
         """The session's log, oldest first."""

@@ -1,7 +1,10 @@
 """Tables as people save them give the clean result, or a message that names the cause."""
 
 import csv
+import os
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -10,6 +13,7 @@ import pytest
 from analysis.commands.simulate import simulate
 from analysis.errors import AnalysisError
 from analysis.sources import load_cohort
+from analysis.tables import parsing
 from analysis.tables.writing import write_csv
 
 TIME_S = np.arange(40) / 20
@@ -40,10 +44,11 @@ def of_first_trial(**columns):
 
 
 def load(folder, save=lambda table: table.to_csv(index=False), **changes):
+    """As `simulate` loads it."""
     for name, table in (dict.fromkeys(changes) | clean_tables()).items():
         content = save(changes.get(name, lambda same: same)(table))
         (folder / f"{name}.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return load_cohort(folder)
+    return load_cohort(folder, quality=False)
 
 
 def assert_is_the_planted_cohort(cohort):
@@ -167,6 +172,73 @@ def test_what_is_ambiguous_or_implausible_is_refused_by_file_and_cause(table, ch
 def test_another_encoding_is_refused(tmp_path):
     with pytest.raises(AnalysisError, match="UTF-8"):
         load(tmp_path, lambda table: table.to_csv(index=False).encode("utf-16"))
+
+
+def test_another_encoding_is_refused_far_into_the_file(tmp_path):
+    def save(table):
+        return table.to_csv(index=False).replace("NA,1,1.95", "Zoë,1,1.95").encode("latin-1")
+
+    with pytest.raises(AnalysisError, match=r"gaze\.csv.*UTF-8"):
+        load(tmp_path, save)
+
+
+@pytest.mark.parametrize("form", ["clean", "Windows", "title", "R", "semicolons and decimal commas"])
+def test_a_table_that_is_parsed_in_pieces_loses_no_row_at_a_seam(form, tmp_path, monkeypatch):
+    for name, size in {"_FIRST_BYTES": 900, "_SMALL_PIECE_BYTES": 101, "_LARGE_PIECE_BYTES": 333}.items():
+        monkeypatch.setattr(parsing, name, size)
+    monkeypatch.delattr(parsing, "_text_batches")
+    assert_is_the_planted_cohort(load(tmp_path, SAVED_AS[form]))
+    assert len(parsing.read_table(tmp_path / "gaze.csv", {"time_s": "number"})) == 3 * len(TIME_S)
+
+
+@pytest.mark.parametrize("signal", ["fixations", "samples"])
+def test_trials_reduced_together_equal_those_reduced_one_by_one(signal, tmp_path):
+    def rough(gaze):
+        rng = np.random.default_rng(1)
+        gaze["x_deg"] += rng.normal(0, 0.05, len(gaze))
+        gaze.loc[[4, 5, 6, 50], "x_deg"], gaze.loc[[30, 31, 60], "y_deg"] = np.nan, -9999
+        return gaze.iloc[[*range(90), 91, 90, *range(92, 120)]].drop(index=[12, 13])
+
+    load(tmp_path, gaze=rough)
+    together, singly = (load_cohort(tmp_path, signal=signal, quality=each) for each in (False, True))
+    assert together.trials.equals(singly.trials[list(together.columns)])
+    assert together.gaze[0].imputed[[5, 12, 31]].all()
+    for ours, theirs in zip(together.gaze, singly.gaze, strict=True):
+        assert (ours.xy_deg.tolist(), ours.imputed.tolist()) == (
+            theirs.xy_deg.tolist(),
+            theirs.imputed.tolist(),
+        )
+
+
+def test_simulate_imports_neither_pandas_nor_numbas_compiler(tmp_path):
+    """They would double the time that a small table takes."""
+    load(tmp_path, gaze=lambda t: t.assign(x_deg=t.x_deg.mask(t.index == 5)))
+    command = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "analysis",
+        "simulate",
+        tmp_path,
+        "--out",
+        tmp_path / "m.csv",
+    ]
+    for cache in ("compiles", "loads"):
+        environment = os.environ | {"MOTGAZE_CACHE": str(tmp_path / cache)}
+        log = subprocess.run(
+            command, env=environment, capture_output=True, encoding="utf-8", check=True
+        ).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert imported & {"pandas", "scipy.linalg", "model.discs.kernel"} == {"model.discs.kernel"}
+
+
+def test_words_in_another_case_are_one_level_and_codes_are_not(tmp_path):
+    cohort = load(
+        tmp_path, trials=lambda t: t.assign(motion=["linear", "Linear", "linear"], key=["a", "A", "a"])
+    )
+    assert (cohort.columns["motion"], cohort.columns["key"]) == (["linear"] * 3, ["a", "A", "a"])
+    assert "Linear as linear" in cohort.notices[0]
 
 
 def test_a_trial_without_usable_gaze_gets_none(tmp_path):
