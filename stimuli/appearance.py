@@ -26,7 +26,13 @@ DIMENSIONS = 128
 SAMPLE_FRAMES = 720  # for the components and Σ
 SAMPLE_VISIBLE_SHARE = 0.5  # Σ is that of detections: the blank crops of hidden objects would swamp it.
 RANK_TOLERANCE = 1e-4  # A component with less than this share of the features' size is rounding error.
-CACHE_VERSION = 1  # Raise it whenever rendering or this module would give other numbers.
+_SOURCE = hashlib.sha256(
+    b"".join(
+        Path(__file__).with_stem(name).read_bytes()
+        for name in ("appearance", "network", "rendering", "scene")
+    )
+).hexdigest()
+"""In every key of the cache, so that it holds no numbers from other code."""
 
 Embeddings = NDArray[np.float32]
 
@@ -154,7 +160,7 @@ def _fingerprint(crop: Image.Image) -> bytes:
 
 
 def _key(*parts: object) -> str:
-    return hashlib.sha256(json.dumps([CACHE_VERSION, *parts]).encode()).hexdigest()[:24]
+    return hashlib.sha256(json.dumps([_SOURCE, *parts]).encode()).hexdigest()[:24]
 
 
 def _read(file: Path) -> np.ndarray | None:

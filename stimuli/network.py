@@ -15,6 +15,7 @@ from PIL import Image
 from stimuli.errors import StimulusError
 
 DEFAULT_NETWORK = "microsoft/resnet-50"
+DEFAULT_REVISION = "34c2154c194f829b11125337b98c8f5f9965ff19"  # New weights must not change old results.
 # An object spans about 51 pixels of the paper's frames: ImageNet's 224 would add work, and no detail.
 INPUT_SIDE_PX = 64
 BATCH_SIZE = 32
@@ -45,7 +46,7 @@ class Network:
 def network_identity(name: str) -> str:
     """Changes whenever the user's file does, so that old embeddings are not used for new weights."""
     if name == DEFAULT_NETWORK:
-        return name
+        return f"{name}@{DEFAULT_REVISION}"
     path = Path(name).expanduser()
     if path.suffix != ".pt2" or not path.is_file():
         raise StimulusError(
@@ -75,7 +76,9 @@ def _resnet() -> Network:
 
     logging.disable_progress_bar()
     try:
-        backbone = ResNetForImageClassification.from_pretrained(DEFAULT_NETWORK, use_safetensors=True).resnet
+        backbone = ResNetForImageClassification.from_pretrained(
+            DEFAULT_NETWORK, revision=DEFAULT_REVISION, use_safetensors=True
+        ).resnet
     except OSError as error:
         raise StimulusError(
             f"{DEFAULT_NETWORK} (100 MB) could not be fetched from huggingface.co: {error}\n"
