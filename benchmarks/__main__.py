@@ -8,16 +8,18 @@ import json
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.processes import Cost, run_python
+from benchmarks.processes import ROOT, Cost, run_python
 
 SIZES = {"tiny": (1, 1), "one": (1, 120), "usual": (50, 120), "tenfold": (500, 120)}
 """Participants and trials."""
-HEADLINE = "simulate, tables"
-REPEATS = 5
+HEADLINE, FIRST_RUN, FUNCTIONS = "simulate, tables", "simulate, first run ever", "Python functions"
+REPEATS = 7
 
 Command = tuple[str, list[object]]
 
@@ -27,8 +29,9 @@ def commands(data: Path, out: Path, size: str) -> Iterator[Command]:
     analysis: list[object] = ["-m", "analysis"]
     runner: list[object] = ["run_experiment.py"]
     records, study = data / "records", data / "study.yaml"
-    for form in ("tables", "records", "eyelink"):
-        yield f"simulate, {form}", [*analysis, "simulate", data / form, "--out", out / "model.csv"]
+    for form in ("tables", "foreign", "records", "eyelink"):
+        if (data / form).is_dir():
+            yield f"simulate, {form}", [*analysis, "simulate", data / form, "--out", out / "model.csv"]
     yield "report", [*analysis, "report", records, "--out", out]
     yield "report, again", [*analysis, "report", records, "--out", out]
     yield (
@@ -49,6 +52,10 @@ def commands(data: Path, out: Path, size: str) -> Iterator[Command]:
             [*analysis, "events", next(data.glob("eyelink/**/1.asc")), "--out", out / "events.csv"],
         )
     if size == "one":
+        yield (
+            "fit --cells",
+            [*analysis, "fit", "--cells", ROOT / "analysis/published/discs_accuracy.csv", "--out", out],
+        )
         yield "power", [*analysis, "power", "--study", study, "--out", out]
     if size == "tiny":
         yield "analysis --help", [*analysis, "--help"]
@@ -72,37 +79,41 @@ def measure(size: str, only: str, seed: int, folder: Path) -> dict[str, float]:
         return run_python(*arguments, MOTGAZE_CACHE=cache)
 
     seconds = {}
+
+    def show(name: str, cost: Cost) -> None:
+        seconds[name] = cost.wall_s
+        print(f"  {name:36}{cost.wall_s:8.2f} s{cost.peak_mb:7.0f} MB", flush=True)
+
     for name, arguments in commands(data, out, size):
-        if re.search(only, name):
-            costs = [run(name, arguments) for _ in range(REPEATS if name == HEADLINE else 1)]
-            cost = sorted(costs, key=lambda cost: cost.wall_s)[len(costs) // 2]
-            seconds[name] = cost.wall_s
-            print(f"  {name:28}{cost.wall_s:8.2f} s{cost.peak_mb:7.0f} MB", flush=True)
-    if HEADLINE in seconds:
-        functions = json.loads(
-            run("functions", ["-m", "benchmarks.functions", data / "tables"]).output.splitlines()[-1]
+        if name == HEADLINE and re.search(only, name):
+            show(name, against_baseline(partial(run, name, arguments), data / "tables"))
+        elif re.search(only, name):
+            show(name, run(name, arguments))
+    if size == "tiny" and re.search(only, FIRST_RUN):
+        arguments = dict(commands(data, out, size))[HEADLINE]
+        show(
+            FIRST_RUN, run_python(*arguments, NUMBA_CACHE_DIR=folder / "numba", MOTGAZE_CACHE=folder / "none")
         )
-        baseline_s = functions.pop("baseline")
-        for name, wall_s in functions.items():
-            print(f"  {f'Python: {name}':28}{wall_s:8.2f} s")
-        print(f"  NumPy and SciPy need {baseline_s:.4g} s for the model alone. The whole process from tables")
-        print(
-            f"  is {baseline_s / seconds[HEADLINE]:.3g}× as fast, and simulate() "
-            f"{baseline_s / functions['simulate']:.3g}×."
-        )
-        if size == "tiny":
-            cold = run_python(
-                "-m",
-                "analysis",
-                "simulate",
-                data / "tables",
-                "--out",
-                out / "model.csv",
-                NUMBA_CACHE_DIR=folder / "numba",
-                MOTGAZE_CACHE=folder / "none",
-            )
-            print(f"  {'simulate, first run ever':28}{cold.wall_s:8.2f} s{cold.peak_mb:7.0f} MB")
+    if re.search(only, FUNCTIONS):
+        cost = run(FUNCTIONS, ["-m", "benchmarks.functions", data / "tables"])
+        for name, wall_s in json.loads(cost.output.splitlines()[-1]).items():
+            seconds[f"{name}()"] = wall_s
+            print(f"  {f'Python: {name}':36}{wall_s:8.3f} s")
+        print(f"  {'Python: all in one process':46}{cost.peak_mb:7.0f} MB")
     return seconds
+
+
+def against_baseline(run: Callable[[], Cost], source: Path) -> Cost:
+    """Print the ratio, and return the median run. The two take turns, since a machine's speed wanders."""
+    run()  # After a change to the source, this one compiles.
+    pairs = [
+        (float(run_python("-m", "benchmarks.baseline", source).output.split()[-1]), run())
+        for _ in range(REPEATS)
+    ]
+    ratios = [baseline_s / cost.wall_s for baseline_s, cost in pairs]
+    print(f"  NumPy and SciPy need {median(pair[0] for pair in pairs):.4g} s for the model alone.")
+    print(f"  The next line is {median(ratios):.3g}× as fast ({min(ratios):.3g} to {max(ratios):.3g}).")
+    return sorted((cost for _, cost in pairs), key=lambda cost: cost.wall_s)[REPEATS // 2]
 
 
 def main() -> None:
@@ -119,7 +130,7 @@ def main() -> None:
     if "usual" in seconds and "tenfold" in seconds:
         print("\nTen times the cohort takes so many times as long:")
         for name, wall_s in seconds["tenfold"].items():
-            print(f"  {name:28}{wall_s / seconds['usual'][name]:8.1f}")
+            print(f"  {name:36}{wall_s / seconds['usual'][name]:8.1f}")
 
 
 if __name__ == "__main__":

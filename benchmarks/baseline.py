@@ -2,11 +2,17 @@
 
 It is the yardstick for our speed, so it takes the easy savings: one 2 × 2 covariance for x and y, and every
 run's distances in one array. Each call draws its own noise, as the paper did for each participant.
+
+`python -m benchmarks.baseline SOURCE` prints the seconds that it would take for a cohort, reading aside.
 """
+
+import sys
+import time
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from analysis.sources import load_cohort
 from model.discs.runs import sample
 from model.parameters import DiscModel
 from model.stimulus import FloatArray, Stimulus
@@ -39,3 +45,21 @@ def baseline_accuracy(stimulus: Stimulus, gaze_deg: FloatArray, runs: int = 100,
         velocity, last = z - last, z
         p_xx, p_xv, p_vv = p_xx * (1 - p_xx / total), p_xv * (1 - p_xx / total), p_vv - p_xv**2 / total
     return float(stimulus.is_target[assigned].mean())
+
+
+def cohort_time_s(source: str) -> float:
+    """Each scene is done once, and the time is scaled to the cohort's trials."""
+    cohort = load_cohort(source, quality=False)
+    trials = [
+        (Stimulus(scene.time_s, scene.xy_deg, scene.is_target), gaze.xy_deg)
+        for name, rows in cohort.rows_by_scene().items()
+        if (scene := cohort.scenes[name]) and (gaze := cohort.gaze[rows[0]])
+    ]
+    began_s = time.perf_counter()
+    for trial in trials:
+        baseline_accuracy(*trial)
+    return (time.perf_counter() - began_s) * len(cohort.gaze) / len(trials)
+
+
+if __name__ == "__main__":
+    print(cohort_time_s(sys.argv[1]))

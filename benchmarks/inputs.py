@@ -9,12 +9,14 @@ from pathlib import Path
 import numpy as np
 
 from analysis.exchange.plain_tables import write_tables
+from analysis.raw import RawTrial
 from analysis.sources import open_source
 from analysis.synthesis import synthesize
 from calibration.fixations import detect_fixations
 from calibration.sync import flip_message
+from calibration.trace import GazeTrace
 from experiment.record.data_folder import DataFolder, plan_session
-from experiment.record.ids import folder_name
+from experiment.record.ids import folder_name, seed_of
 from experiment.record.schema import TrialRecord
 from experiment.record.session import Session
 from experiment.study.schema import Study
@@ -22,9 +24,12 @@ from experiment.study.writing import commented_yaml
 from stimuli.design import Design
 from stimuli.trial_set import TRIAL_SET_FOLDER
 
+MOST_FOREIGN = 50
+"""Participants. Their gaze takes 8 MB each."""
+
 
 def make_inputs(folder: Path, participants: int, scenes: int, seed: int) -> None:
-    """Write study.yaml, and the same simulated people as `records`, `tables` and `eyelink`."""
+    """Write study.yaml, and the same simulated people as `records`, `tables`, `eyelink` and `foreign`."""
     one = Design(seed=seed, load=(4,), speed_deg_s=(5.6,), scenes_per_condition=1)
     study = Study(design=one if scenes == 1 else Design(seed=seed))
     synthesize(study, participants, folder / "records", seed=seed)
@@ -32,6 +37,19 @@ def make_inputs(folder: Path, participants: int, scenes: int, seed: int) -> None
     source = open_source(folder / "records")
     write_tables(source.trials("Writing tables"), folder / "tables", source.study)
     _write_eyelink(DataFolder(folder / "records"), DataFolder(folder / "eyelink"))
+    if participants <= MOST_FOREIGN:
+        write_tables(map(_as_measured, source.trials("Writing tables")), folder / "foreign")
+
+
+def _as_measured(trial: RawTrial) -> RawTrial:
+    """As from another lab's tracker: 250 Hz with noise and a blink, and nothing known of the session."""
+    assert trial.trace
+    rng = np.random.default_rng(seed_of(f"{trial.participant} {trial.trial}"))
+    time_s = np.arange(int(250 * trial.scene.time_s[-1]) + 1) / 250
+    xy_deg = trial.trace.xy_deg[trial.trace.time_s.searchsorted(time_s - 1e-9)]
+    xy_deg = (xy_deg + rng.normal(0, 0.03, xy_deg.shape)).round(3)
+    xy_deg[rng.integers(len(time_s)) :][:40] = np.nan
+    return trial._replace(trace=GazeTrace(time_s, xy_deg), factors={}, facts={})
 
 
 def _write_eyelink(records: DataFolder, out: DataFolder) -> None:

@@ -20,8 +20,8 @@ PAGES = {path.stem: path for path in [ROOT / "README.md", *sorted(ROOT.glob("doc
 APPS = {"-m analysis": analysis.cli.app, "run_experiment.py": experiment.cli.app}
 COMMAND = re.compile(rf"python ({'|'.join(APPS)}) ([^`#\n]*)")
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.MULTILINE | re.DOTALL)
-# These need a person, a scheduler, a minute or a file of your own. Their options are still checked.
-NOT_RUN = re.compile(r"--gaze|--scheduler|--cells|FILE|motchallenge|responses|SLURMCluster|torch\.export")
+# These need a person, hardware, a scheduler or a network of your own. Their options are still checked.
+NOT_RUN = re.compile(r"--gaze|--scheduler|SLURMCluster|torch\.export")
 SMALL_DISCS = (
     "name: discs\ndesign: {load: [2, 3, 4], speed_deg_s: [5, 9], scenes_per_condition: 2, duration_s: 6}"
 )
@@ -32,6 +32,15 @@ def desk(tmp_path_factory):
     folder = tmp_path_factory.mktemp("desk")
     (folder / "discs.yaml").write_text(SMALL_DISCS, encoding="utf-8")
     synthesize(load_study(folder / "discs.yaml"), 4, folder / "DATA")
+    (folder / "FILE.edf").write_text("MSG\t1000 hello\n", encoding="utf-8")  # The reader goes by content.
+    cells = [f"{load},{speed},{1 - load * speed / 200}" for load in (2, 3, 4) for speed in (3, 6)]
+    for path in (folder / "FILE.csv", folder / "analysis/published/discs_accuracy.csv"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("\n".join(["load,speed_deg_s,accuracy", *cells]), encoding="utf-8")
+    analysis.cli.export(folder / "DATA", out=folder / "truth", format="motchallenge")
+    (folder / "results/perfect").mkdir(parents=True)
+    for truth in folder.glob("truth/*/gt/gt.txt"):
+        shutil.copy(truth, folder / "results/perfect" / f"{truth.parents[1].name}.txt")
     return folder
 
 
