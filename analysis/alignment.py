@@ -99,7 +99,7 @@ def quick_alignment_warning(cohort: Cohort) -> str:
     if not rows:
         return ""
     columns = {name: np.concatenate([scene[name] for scene in measures]) for name in measures[0]}
-    ids = {name: [cohort.columns[name][row] for row in rows] for name in ("participant", "scene")}
+    ids = {name: np.take(cohort.column(name), rows) for name in ("participant", "scene")}
     return alignment_warning(gaze_alignment({**ids, **columns}))
 
 

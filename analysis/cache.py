@@ -8,6 +8,7 @@ import pickle
 import time
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numba
@@ -39,11 +40,11 @@ class _StablePickler(pickle.Pickler):
 
 def fingerprint(*inputs: object) -> str:
     """A key for these inputs and this version of the code. The pickle is only hashed, never loaded."""
-    stream = io.BytesIO()
-    pickler = _StablePickler(stream, protocol=5)
+    digest = hashlib.sha256()
+    pickler = _StablePickler(SimpleNamespace(write=digest.update), protocol=5)
     pickler.fast = True  # Equal values give equal bytes, whether or not they are one object.
     pickler.dump((code_version(), inputs))
-    return hashlib.sha256(stream.getbuffer()).hexdigest()
+    return digest.hexdigest()
 
 
 @functools.cache

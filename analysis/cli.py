@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import os
 import sys
 
@@ -42,6 +43,8 @@ def main() -> None:
     sys.setswitchinterval(0.0002)  # They need the GIL only briefly, and must not wait 5 ms for it.
     gc.set_threshold(500_000)  # Sweeps for cycles through fresh imports cost a tenth of a short run.
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A Windows log cannot spell every id or symbol.
     try:
         app()
     except (AnalysisError, CalibrationError, ModelError, RecordError, StimulusError, StudyError) as error:

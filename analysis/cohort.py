@@ -1,7 +1,6 @@
 """A cohort: every trial of a source, with its scene, response and gaze on each frame."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -31,12 +30,8 @@ class Cohort:
     """Row i of `trials` goes with `gaze[i]` and `selected[i]`."""
 
     path: Path
-    columns: dict[str, list[Any]]
-    """`IDS` as text, the design factors, `MEASURES`, and those of `raw.FACTS` that are known.
-
-    `n_correct` and `accuracy` are NaN where there is no response. `gaze_loss` is the share of imputed
-    frames. `gaze_status` is "ok", or why the trial has no usable gaze.
-    """
+    table: "dict[str, list[Any]] | pd.DataFrame"
+    """Lists by column until `trials` is first used. Simulation never uses it, and so needs no pandas."""
     gaze: list[FrameGaze | None]
     """Gaze on each of the scene's frames, or None where there is no usable gaze."""
     selected: list[tuple[int, ...] | None]
@@ -51,29 +46,39 @@ class Cohort:
     notices: tuple[str, ...] = ()
     """What was left out or stood in for while reading, and why. Show these with every result."""
 
-    @cached_property
+    @property
     def trials(self) -> "pd.DataFrame":
-        """`columns` as a data frame. Simulation does without it, to save the import of pandas."""
-        import pandas as pd
+        """`IDS` as text, the design factors, `MEASURES`, and those of `raw.FACTS` that are known.
 
-        return pd.DataFrame(self.columns)
+        `n_correct` and `accuracy` are NaN where there is no response. `gaze_loss` is the share of imputed
+        frames. `gaze_status` is "ok", or why the trial has no usable gaze.
+        """
+        if isinstance(self.table, dict):
+            import pandas as pd
+
+            object.__setattr__(self, "table", pd.DataFrame(self.table))
+        return self.table
+
+    def column(self, name: str) -> list[Any]:
+        """One column of `trials`."""
+        return list(self.table[name]) if isinstance(self.table, dict) else self.table[name].tolist()
 
     @property
     def factors(self) -> list[str]:
         """The design factors' column names, `load` first."""
-        return [name for name in self.columns if name not in (*IDS, *MEASURES, *FACTS)]
+        return [name for name in self.table if name not in (*IDS, *MEASURES, *FACTS)]
 
     @property
     def label(self) -> str:
         """What every result must be marked with. Empty for real data."""
-        kinds = [_NOT_REAL[kind] for kind in sorted(set(self.columns["data_kind"])) if kind in _NOT_REAL]
+        kinds = [_NOT_REAL[kind] for kind in sorted(set(self.column("data_kind"))) if kind in _NOT_REAL]
         marks = [f"Not real gaze: {' and '.join(kinds)}."] if kinds else []
-        return " ".join(marks + ["Rehearsal."] * any(self.columns["rehearsal"]))
+        return " ".join(marks + ["Rehearsal."] * any(self.column("rehearsal")))
 
     def rows_by_scene(self) -> dict[str, NDArray[np.intp]]:
         """The row numbers of each scene that was shown."""
         rows: dict[str, list[int]] = {}
-        for row, scene in enumerate(self.columns["scene"]):
+        for row, scene in enumerate(self.column("scene")):
             rows.setdefault(scene, []).append(row)
         return {scene: np.array(shown) for scene, shown in rows.items()}
 
@@ -82,7 +87,7 @@ class Cohort:
         rows = np.arange(len(self.gaze))[np.asarray(keep)].tolist()
         return replace(
             self,
-            columns={name: [values[row] for row in rows] for name, values in self.columns.items()},
+            table=self.trials.iloc[rows].reset_index(drop=True),
             gaze=[self.gaze[row] for row in rows],
             selected=[self.selected[row] for row in rows],
         )

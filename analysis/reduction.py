@@ -55,7 +55,7 @@ def cohort_of(source: Source, *, signal: Signal = "fixations", quality: bool = T
     names = dict.fromkeys(chain.from_iterable(rows))
     return Cohort(
         path=source.path,
-        columns={name: [row.get(name, np.nan) for row in rows] for name in names},
+        table={name: [row.get(name, np.nan) for row in rows] for name in names},
         gaze=gazes,
         selected=selections,
         scenes=source.scenes,

@@ -131,10 +131,10 @@ def simulation_columns(cohort: Cohort, simulation: Simulation) -> dict[str, list
         "seed": simulation.seed,
     }
     return {
-        **{name: cohort.columns[name] for name in (*IDS, *cohort.factors)},
+        **{name: cohort.column(name) for name in (*IDS, *cohort.factors)},
         "model_accuracy": simulation.accuracy.tolist(),
         "model_accuracy_se": simulation.accuracy_se.tolist(),
-        **{name: cohort.columns[name] for name in _REPORTED},
+        **{name: cohort.column(name) for name in _REPORTED},
         **{name: [value] * len(cohort.gaze) for name, value in made_by.items()},
     }
 

@@ -94,6 +94,6 @@ def show_notices(cohort: "Cohort", *, check_alignment: bool = True) -> None:
     """Tell the user what the data are, what was left out of them, and what looks wrong."""
     from analysis.alignment import quick_alignment_warning
 
-    foreign = check_alignment and "tables" in cohort.columns["data_kind"]
+    foreign = check_alignment and "tables" in cohort.column("data_kind")
     for line in filter(None, [cohort.label, *cohort.notices, foreign and quick_alignment_warning(cohort)]):
         print(line, file=sys.stderr)

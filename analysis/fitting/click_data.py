@@ -20,7 +20,7 @@ MIN_SCENES = 3
 RUNS = 32
 STEP = 1 / 64
 """Grids are kept as bytes in units of this, at 14 kB a trial. Their coefficients lie within ±2."""
-MAX_TRIALS = 50_000
+MAX_TRIALS = 100_000
 _GAZES_AT_ONCE = 25
 
 

@@ -102,6 +102,7 @@ def fit_clicks(
     grids = simulate_grids(cohort, model, seed, scheduler)
     groups = split(cohort, each)
     sets = [clicks_of(cohort.subset(rows), [grids[row] for row in rows], model) for rows in groups.values()]
+    del grids  # The sets have their own copies, of 14 kB a trial.
     compared = compare(sets, candidates, scheduler)
 
     chosen = [str(table["chosen"].idxmax()) for table, _ in compared]

@@ -44,8 +44,9 @@ def numbers_or_text(table: Table, name: str, notices: list[str]) -> list[object]
             notices.append(
                 f"{table.path}: letter case in {name} is ignored, which reads {', '.join(merged[:5])}."
             )
-    elif all(re.fullmatch(r"[-+]?[0-9]{1,18}", text) for text in counts):
-        meaning = {text: int(text) for text in counts}
+    elif all(re.fullmatch(r"[-+]?[0-9]+", text) for text in counts):
+        fit = all(abs(number) < 2**63 for number in numbers.values())
+        meaning = {text: int(text) if fit else text for text in counts}
     else:
         meaning = dict(numbers)
     return [meaning.get(cell, math.nan) for cell in cells]
@@ -53,5 +54,5 @@ def numbers_or_text(table: Table, name: str, notices: list[str]) -> list[object]
 
 def _levels(counts: Counter[str]) -> dict[str, str]:
     """Each text's level. Words that differ only in letter case take their commonest spelling."""
-    spelling = {text.casefold(): text for text in sorted(counts, key=lambda text: (counts[text], text))}
-    return {text: spelling[text.casefold()] if len(text) > _LONGEST_CODE else text for text in counts}
+    spelling = {text.lower(): text for text in sorted(counts, key=lambda text: (counts[text], text))}
+    return {text: spelling[text.lower()] if len(text) > _LONGEST_CODE else text for text in counts}

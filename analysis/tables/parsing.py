@@ -11,7 +11,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from analysis.errors import AnalysisError
-from analysis.tables.header import Header, canonical, find_header, not_utf8, require_columns
+from analysis.tables.header import HEAD_BYTES, Header, canonical, find_header, not_utf8, require_columns
 from analysis.tables.table import Table, Text
 from analysis.tables.writing import from_text
 from experiment.record.arrow import as_array
@@ -71,12 +71,14 @@ def _typed_batches(
         check_utf8=False,  # Decoding each distinct text checks it, and is much quicker.
     )
     size, separator = path.stat().st_size, csv.ParseOptions(delimiter=header.separator)
-    with path.open("rb") as lines, pa.OSFile(str(path)) as file:
+    with pa.OSFile(str(path)) as file:
         while (start := file.tell()) < size:
             many_cores = start > _FIRST_BYTES
-            lines.seek(start + (_LARGE_PIECE_BYTES if many_cores else _SMALL_PIECE_BYTES))
-            lines.readline()
-            piece = file.read_buffer(min(lines.tell(), size) - start)
+            end = start + (_LARGE_PIECE_BYTES if many_cores else _SMALL_PIECE_BYTES)
+            file.seek(min(end, size))
+            line_break = re.search(rb"[\r\n]+", file.read(HEAD_BYTES))
+            file.seek(start)
+            piece = file.read_buffer((end + line_break.end() if line_break else size) - start)
             options = csv.ReadOptions(
                 use_threads=many_cores, skip_rows=0 if start else header.line, column_names=names
             )

@@ -4,7 +4,7 @@ import functools
 import platform
 from importlib import metadata
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 LIBRARIES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "psychopy", "sr-research-pylink")
 
 

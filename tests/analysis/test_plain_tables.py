@@ -182,13 +182,20 @@ def test_another_encoding_is_refused_far_into_the_file(tmp_path):
         load(tmp_path, save)
 
 
-@pytest.mark.parametrize("form", ["clean", "Windows", "title", "R", "semicolons and decimal commas"])
+@pytest.mark.parametrize(
+    "form", ["clean", "Windows", "old Mac", "title", "R", "semicolons and decimal commas"]
+)
 def test_a_table_that_is_parsed_in_pieces_loses_no_row_at_a_seam(form, tmp_path, monkeypatch):
     for name, size in {"_FIRST_BYTES": 900, "_SMALL_PIECE_BYTES": 101, "_LARGE_PIECE_BYTES": 333}.items():
         monkeypatch.setattr(parsing, name, size)
     monkeypatch.delattr(parsing, "_text_batches")
+    sizes, read_csv = [], parsing.csv.read_csv
+    monkeypatch.setattr(
+        parsing.csv, "read_csv", lambda piece, *how: sizes.append(len(piece)) or read_csv(piece, *how)
+    )
     assert_is_the_planted_cohort(load(tmp_path, SAVED_AS[form]))
     assert len(parsing.read_table(tmp_path / "gaze.csv", {"time_s": "number"})) == 3 * len(TIME_S)
+    assert max(sizes) < 500
 
 
 @pytest.mark.parametrize("signal", ["fixations", "samples"])
@@ -201,7 +208,7 @@ def test_trials_reduced_together_equal_those_reduced_one_by_one(signal, tmp_path
 
     load(tmp_path, gaze=rough)
     together, singly = (load_cohort(tmp_path, signal=signal, quality=each) for each in (False, True))
-    assert together.trials.equals(singly.trials[list(together.columns)])
+    assert together.trials.equals(singly.trials[together.trials.columns])
     assert together.gaze[0].imputed[[5, 12, 31]].all()
     for ours, theirs in zip(together.gaze, singly.gaze, strict=True):
         assert (ours.xy_deg.tolist(), ours.imputed.tolist()) == (
@@ -211,7 +218,7 @@ def test_trials_reduced_together_equal_those_reduced_one_by_one(signal, tmp_path
 
 
 def test_simulate_imports_neither_pandas_nor_numbas_compiler(tmp_path):
-    """They would double the time that a small table takes."""
+    """They would double the time that a small table takes. Nor does it need a console that can print ×."""
     load(tmp_path, gaze=lambda t: t.assign(x_deg=t.x_deg.mask(t.index == 5)))
     command = [
         sys.executable,
@@ -225,7 +232,7 @@ def test_simulate_imports_neither_pandas_nor_numbas_compiler(tmp_path):
         tmp_path / "m.csv",
     ]
     for cache in ("compiles", "loads"):
-        environment = os.environ | {"MOTGAZE_CACHE": str(tmp_path / cache)}
+        environment = os.environ | {"MOTGAZE_CACHE": str(tmp_path / cache), "PYTHONIOENCODING": "ascii"}
         log = subprocess.run(
             command, env=environment, capture_output=True, encoding="utf-8", check=True
         ).stderr
@@ -237,8 +244,20 @@ def test_words_in_another_case_are_one_level_and_codes_are_not(tmp_path):
     cohort = load(
         tmp_path, trials=lambda t: t.assign(motion=["linear", "Linear", "linear"], key=["a", "A", "a"])
     )
-    assert (cohort.columns["motion"], cohort.columns["key"]) == (["linear"] * 3, ["a", "A", "a"])
+    assert (cohort.column("motion"), cohort.column("key")) == (["linear"] * 3, ["a", "A", "a"])
     assert "Linear as linear" in cohort.notices[0]
+
+
+@pytest.mark.parametrize(("first", "kind"), [(1234567890123456789, int), (10**20, str)])
+def test_long_whole_numbers_stay_apart(first, kind, tmp_path):
+    stamps = [first, first + 1, first + 2]
+    assert load(tmp_path, trials=lambda t: t.assign(stamp=stamps)).column("stamp") == list(map(kind, stamps))
+
+
+def test_a_column_added_to_the_trials_is_a_factor(tmp_path):
+    cohort = load(tmp_path)
+    cohort.trials["group"] = ["x", "y", "z"]
+    assert (cohort.factors[-1], cohort.subset([2]).column("group")) == ("group", ["z"])
 
 
 def test_a_trial_without_usable_gaze_gets_none(tmp_path):

@@ -23,7 +23,7 @@ def still_trial(cohort, gaze_deg, selected):
     one = cohort.subset([0])
     gaze = FrameGaze(np.array(gaze_deg, np.float32), np.zeros(frames, bool))
     return replace(
-        one, columns=one.columns | {"scene": ["s"]}, scenes={"s": scene}, gaze=[gaze], selected=[selected]
+        one, table=one.trials.assign(scene="s"), scenes={"s": scene}, gaze=[gaze], selected=[selected]
     )
 
 

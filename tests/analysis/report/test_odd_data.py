@@ -16,7 +16,7 @@ from analysis.sources import load_cohort
 
 
 def columns(cohort, **values):
-    return replace(cohort, columns=cohort.trials.assign(**values).to_dict("list"))
+    return replace(cohort, table=cohort.trials.assign(**values))
 
 
 def without_gaze(cohort, lost):
