@@ -69,14 +69,12 @@ class Search:
         starts, losses = self._survey
         best = self._descend(np.ones(losses.shape[1]), starts[np.argmin(losses.sum(axis=1))])
         # A resample may prefer another valley, so it starts from the best of the survey and the full fit.
-        starts, losses = (
-            np.vstack([starts, best]),
-            np.vstack([losses, self._problem.losses(self._model(best))]),
-        )
+        starts, at_best = np.vstack([starts, best]), self._problem.losses(self._model(best))
         rng, estimates = np.random.default_rng(seed), []
         for _ in range(resamples):
             weights = np.prod([_times_drawn(levels, rng) for levels in units], axis=0, dtype=float)
-            model = self._model(self._descend(weights, starts[np.argmin(losses @ weights)]))
+            start = starts[np.argmin([*(losses @ weights), at_best @ weights])]
+            model = self._model(self._descend(weights, start))
             estimates.append(values_of(model, self._free))
         return np.array(estimates)
 
@@ -85,7 +83,10 @@ class Search:
         """Evenly spread starting points, and each column's loss at each."""
         shares = qmc.Sobol(len(self._free), rng=0).random_base2(min(len(self._free) + 3, 6))
         starts = np.arcsin(2 * shares - 1)
-        return starts, np.array([self._problem.losses(self._model(point)) for point in starts])
+        losses = np.empty((len(starts), sum(block.held.shape[-1] for block in self._problem.blocks)))
+        for row, point in zip(losses, starts, strict=True):
+            row[:] = self._problem.losses(self._model(point))
+        return starts, losses
 
     def _descend(self, weights: FloatArray, start: FloatArray) -> FloatArray:
         simplex = start + 0.25 * np.eye(len(start) + 1, len(start), -1)
