@@ -48,7 +48,7 @@ def _readable(folder: DataFolder, trial_set: TrialSet, notices: list[str]) -> di
     sessions = {}
     for participant in folder.participants():
         try:
-            session = folder.session(participant)
+            session = folder.listed_session(participant)
         except RecordError as error:
             notices.append(f"Participant {participant} is left out. {error}")
             continue

@@ -24,7 +24,7 @@ def roster(folder: DataFolder) -> Table:
     table = Table(*columns, box=None, pad_edge=False, collapse_padding=True)
     for participant in progress(participants, "Reading sessions"):
         try:
-            cells = _cells(folder.session(participant), trial_set)
+            cells = _cells(folder.listed_session(participant), trial_set)
         except RecordError as error:
             cells = [*[""] * (len(_HEADINGS) - 2), str(error)]
         table.add_row(*map(Text, [participant, *cells]))

@@ -1,5 +1,6 @@
 """A data folder: one trial set, and a session for each participant who saw it."""
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -68,7 +69,11 @@ class DataFolder:
     def find(self, participant: str) -> str | None:
         """The stored id that this one stands for. Case does not count, as on Windows and macOS disks."""
         wanted = checked_id(participant).casefold()
-        return next((id_ for id_ in self.participants() if id_.casefold() == wanted), None)
+        if not (sessions := self.path / "sessions").is_dir():
+            return None
+        with os.scandir(sessions) as entries:
+            ids = (id_of_folder(e.name) for e in entries if e.name.startswith(PREFIX) and e.is_dir())
+            return min((id_ for id_ in ids if id_.casefold() == wanted), default=None)
 
     def stored_id(self, participant: str) -> str:
         """As `find`, for an id that must have a session."""
@@ -85,7 +90,11 @@ class DataFolder:
 
     def session(self, participant: str) -> Session:
         """A participant's session, to read."""
-        return read_session(self._folder(self.stored_id(participant)))
+        return self.listed_session(self.stored_id(participant))
+
+    def listed_session(self, stored_id: str) -> Session:
+        """As `session`, for an id from `participants`. It spares a loop the search through all the others."""
+        return read_session(self._folder(stored_id))
 
     def changes(self) -> list[Event]:
         """The corrected ids and withdrawals."""
