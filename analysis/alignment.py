@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from analysis.cohort import Cohort
+from analysis.cohort import Cohort, rows_by
 from analysis.statistics.link import ALPHA
 from calibration.arrays import FloatArray
 
@@ -57,9 +57,7 @@ def gaze_alignment(trials: Mapping[str, ArrayLike]) -> list[Alignment]:
     known = np.isfinite(np.asarray(trials["gaze_x_deg"], float))
     measures = np.array([np.asarray(trials[name], float)[known] for name in _MEASURES])
     scene = np.unique(np.asarray(trials["scene"], str)[known], return_inverse=True)[1]
-    people: dict[str, list[int]] = {}
-    for row, name in enumerate(np.asarray(trials["participant"])[known].tolist()):
-        people.setdefault(name, []).append(row)
+    people = rows_by(np.asarray(trials["participant"])[known].tolist())
     return [
         _judged(None, measures, scene, ALPHA),
         *(_judged(name, measures[:, own], scene[own], ALPHA / len(people)) for name, own in people.items()),

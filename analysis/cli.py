@@ -39,8 +39,8 @@ app.command("import")(import_)
 def main() -> None:
     """Run a command. A fault in its input ends it with the message alone."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our own threads fill the cores.
-    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # It would search every installed package.
     sys.setswitchinterval(0.0002)  # They need the GIL only briefly, and must not wait 5 ms for it.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # It would search every installed package.
     gc.set_threshold(500_000)  # Sweeps for cycles through fresh imports cost a tenth of a short run.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -1,5 +1,6 @@
 """A cohort: every trial of a source, with its scene, response and gaze on each frame."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -77,17 +78,22 @@ class Cohort:
 
     def rows_by_scene(self) -> dict[str, NDArray[np.intp]]:
         """The row numbers of each scene that was shown."""
-        rows: dict[str, list[int]] = {}
-        for row, scene in enumerate(self.column("scene")):
-            rows.setdefault(scene, []).append(row)
-        return {scene: np.array(shown) for scene, shown in rows.items()}
+        return rows_by(self.column("scene"))
 
     def subset(self, keep: ArrayLike) -> Self:
         """The trials that a mask, or a list of row numbers, picks."""
-        rows = np.arange(len(self.gaze))[np.asarray(keep)].tolist()
+        rows = np.arange(len(self.gaze))[np.asarray(keep)]
         return replace(
             self,
             table=self.trials.iloc[rows].reset_index(drop=True),
             gaze=[self.gaze[row] for row in rows],
             selected=[self.selected[row] for row in rows],
         )
+
+
+def rows_by(ids: Iterable[str]) -> dict[str, NDArray[np.intp]]:
+    """The row numbers of each id, in order of first appearance."""
+    rows: dict[str, list[int]] = {}
+    for row, id_ in enumerate(ids):
+        rows.setdefault(id_, []).append(row)
+    return {id_: np.array(own) for id_, own in rows.items()}

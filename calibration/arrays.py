@@ -10,5 +10,5 @@ BoolArray = NDArray[np.bool_]
 def frozen_floats(values: ArrayLike) -> FloatArray:
     """A read-only, contiguous float64 view. Numba would compile anew for each other kind of array."""
     view = np.ascontiguousarray(values, np.float64).view()
-    view.setflags(False)
+    view.setflags(write=False)
     return view

@@ -174,10 +174,9 @@ def _divide(
 @routine
 def _running_sums(samples: FloatArray) -> FloatArray:
     sums = np.zeros((len(samples) + 1, 3))
-    time_s = x_deg = y_deg = 0.0
     for i in range(len(samples)):
-        time_s, x_deg, y_deg = time_s + samples[i, 0], x_deg + samples[i, 1], y_deg + samples[i, 2]
-        sums[i + 1, 0], sums[i + 1, 1], sums[i + 1, 2] = time_s, x_deg, y_deg
+        for column in range(3):
+            sums[i + 1, column] = sums[i, column] + samples[i, column]
     return sums
 
 
@@ -208,10 +207,10 @@ def _summarise(samples: FloatArray, found: np.ndarray, interval_s: float) -> Spa
         after_s = samples[last + 1, 0] - samples[last, 0] if last + 1 < len(samples) else interval_s
         start_s[k] = samples[first, 0] - min(before_s, interval_s) / 2
         end_s[k] = samples[last, 0] + min(after_s, interval_s) / 2
-        # Summing departures from the first sample gives a hold its exact position back.
-        x_deg, y_deg, dx_deg, dy_deg = samples[first, 1], samples[first, 2], 0.0, 0.0
-        for i in range(first, last + 1):
-            dx_deg += samples[i, 1] - x_deg
-            dy_deg += samples[i, 2] - y_deg
-        xy_deg[k, 0], xy_deg[k, 1] = x_deg + dx_deg / (last + 1 - first), y_deg + dy_deg / (last + 1 - first)
+        for axis in range(2):
+            # Summing departures from the first sample gives a hold its exact position back.
+            origin, total = samples[first, axis + 1], 0.0
+            for i in range(first, last + 1):
+                total += samples[i, axis + 1] - origin
+            xy_deg[k, axis] = origin + total / (last + 1 - first)
     return start_s, end_s, xy_deg

@@ -53,14 +53,14 @@ def page() -> str:
 
 def _rows(settings: BaseModel, above: str = "") -> Iterator[str]:
     properties, plain = settings.model_json_schema()["properties"], settings.model_dump(mode="json")
+    meanings = explanations(type(settings))
     for name, value in settings:
         if isinstance(value, BaseModel):
             yield from _rows(value, f"{above}{name}.")
             continue
         default = json.dumps(float(f"{value:.4g}") if isinstance(value, float) else plain[name])
         shown = f"`{default}`" if len(default) < 40 else "see `init`"
-        meaning = explanations(type(settings))[name]
-        yield f"| `{above}{name}` | {shown} | {_allowed(properties[name])} | {meaning} |"
+        yield f"| `{above}{name}` | {shown} | {_allowed(properties[name])} | {meanings[name]} |"
 
 
 def _allowed(schema: dict) -> str:

@@ -1,6 +1,5 @@
 """Scenes from trajectories.csv."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -37,13 +36,7 @@ def read_scenes(path: Path) -> dict[str, Scene]:
 def typical_speed_deg_s(scene: Scene) -> float:
     """The median speed over objects and frames, to 0.1°/s. Bounces do not bias a median."""
     dx_deg, dy_deg = (np.diff(scene.xy_deg[..., axis], axis=0) for axis in (0, 1))
-    return round(_median(np.sqrt(dx_deg**2 + dy_deg**2) / np.diff(scene.time_s)[:, None]), 1)
-
-
-def _median(values: FloatArray) -> float:
-    """`np.median`, which at its first call imports all of NumPy's masked arrays."""
-    ordered = np.sort(values, axis=None)
-    return float(ordered[(values.size - 1) // 2] + ordered[values.size // 2]) / 2
+    return round(float(np.median(np.hypot(dx_deg, dy_deg) / np.diff(scene.time_s)[:, None])), 1)
 
 
 def _scene(scene: str, objects: dict[str, Rows], table: Table, target_rows: NDArray[np.bool_]) -> Scene:
@@ -66,9 +59,9 @@ def _scene(scene: str, objects: dict[str, Rows], table: Table, target_rows: NDAr
         raise AnalysisError(
             f"{where} has under two frames from time 0. Give time_s in seconds from motion onset."
         )
-    if time_s[-1] > MAX_DURATION_S or _median(np.diff(time_s)) >= 1:
+    if time_s[-1] > MAX_DURATION_S or np.median(np.diff(time_s)) >= 1:
         raise AnalysisError(
-            f"{where} runs to time_s {time_s[-1]:g} in steps of {_median(np.diff(time_s)):g}, which looks "
+            f"{where} runs to time_s {time_s[-1]:g} in steps of {np.median(np.diff(time_s)):g}, which looks "
             f"like milliseconds or frame numbers. Give seconds from motion onset, up to {MAX_DURATION_S:g}."
         )
     if (farthest := np.abs(xy_deg).max()) > FIELD_OF_VIEW_DEG:
@@ -85,24 +78,19 @@ def _scene(scene: str, objects: dict[str, Rows], table: Table, target_rows: NDAr
 
 def _rows_by_frame(objects: dict[str, NDArray[np.intp]], time_s: FloatArray, where: str) -> NDArray[np.intp]:
     """(frames, objects): the table's row for each, in order of time."""
-    if len({len(own) for own in objects.values()}) == 1:
-        rows = np.array(list(objects.values()))
-        rows = np.take_along_axis(rows, time_s.take(rows).argsort(axis=1, kind="stable"), axis=1)
-        times_s = time_s.take(rows)
-        if (times_s == times_s[0]).all() and np.diff(times_s[0]).all():
-            return rows.T
-    raise AnalysisError(f"{where} {next(_time_faults({name: time_s[own] for name, own in objects.items()}))}")
-
-
-def _time_faults(times_s: dict[str, FloatArray]) -> Iterator[str]:
+    rows = {name: own[time_s[own].argsort(kind="stable")] for name, own in objects.items()}
+    times_s = {name: time_s[own] for name, own in rows.items()}
     for name, own_s in times_s.items():
-        distinct_s, counts = np.unique(own_s, return_counts=True)
-        if counts.max() > 1:
-            yield f"has duplicate rows for object {name} at time_s {distinct_s[counts > 1][0]:g}. Keep one."
+        if (repeated := own_s[1:] == own_s[:-1]).any():
+            raise AnalysisError(
+                f"{where} has duplicate rows for object {name} at time_s {own_s[repeated.argmax()]:g}. "
+                "Keep one."
+            )
     first, first_s = next(iter(times_s.items()))
     for name, own_s in times_s.items():
-        for time_s in np.setxor1d(own_s, first_s):
-            yield (
-                f"has only one of objects {first} and {name} at time_s {time_s:g}. Give every object a row "
-                "at each of the scene's times."
+        if not np.array_equal(own_s, first_s):
+            raise AnalysisError(
+                f"{where} has only one of objects {first} and {name} at time_s "
+                f"{np.setxor1d(own_s, first_s)[0]:g}. Give every object a row at each of the scene's times."
             )
+    return np.column_stack(list(rows.values()))

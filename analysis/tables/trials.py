@@ -143,10 +143,8 @@ def _scene_factors(
 def _selected(text: str, scene: Scene, where: str) -> tuple[int, ...] | None:
     if text in MISSING and text not in scene.object_ids:
         return None
-    names = text.split()
-    if not set(names).issubset(scene.object_ids) or text in scene.object_ids:
-        names = [name.strip(" '\"") for name in re.split("[;,|]", text.strip("[]()"))]
-        names = [part for name in names for part in ([name] if name in scene.object_ids else name.split())]
+    names = [name.strip(" '\"") for name in re.split("[;,|]", text.strip("[]()"))]
+    names = [part for name in names for part in ([name] if name in scene.object_ids else name.split())]
     load = scene.load
     if len(names) != load or len(set(names).intersection(scene.object_ids)) != load:
         raise AnalysisError(

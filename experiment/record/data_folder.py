@@ -63,17 +63,18 @@ class DataFolder:
 
     def participants(self) -> list[str]:
         """The ids that have a session, in natural order."""
-        folders = (self.path / "sessions").glob(f"{PREFIX}*")
-        return sorted((id_of_folder(f.name) for f in folders if f.is_dir()), key=natural_key)
+        return sorted(self._ids(), key=natural_key)
 
     def find(self, participant: str) -> str | None:
         """The stored id that this one stands for. Case does not count, as on Windows and macOS disks."""
         wanted = checked_id(participant).casefold()
+        return min((id_ for id_ in self._ids() if id_.casefold() == wanted), key=natural_key, default=None)
+
+    def _ids(self) -> list[str]:
         if not (sessions := self.path / "sessions").is_dir():
-            return None
+            return []
         with os.scandir(sessions) as entries:
-            ids = (id_of_folder(e.name) for e in entries if e.name.startswith(PREFIX) and e.is_dir())
-            return min((id_ for id_ in ids if id_.casefold() == wanted), default=None)
+            return [id_of_folder(e.name) for e in entries if e.name.startswith(PREFIX) and e.is_dir()]
 
     def stored_id(self, participant: str) -> str:
         """As `find`, for an id that must have a session."""

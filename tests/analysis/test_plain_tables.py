@@ -102,6 +102,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_every_usual_way_of_saving_gives_the_same_cohort(form, tmp_path):
     assert_is_the_planted_cohort(load(tmp_path, SAVED_AS[form]))
+    assert_is_the_planted_cohort(load_cohort(tmp_path))
 
 
 def test_parquet_gives_the_same_cohort(tmp_path):
