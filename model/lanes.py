@@ -113,6 +113,26 @@ def bits(typing: Any, truths: Any) -> Any:
     return types.int64(truths), _lanewise(emit)
 
 
+@intrinsic
+def only(typing: Any, index: Any) -> Any:
+    """Truth values that hold in one lane alone."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        return builder.fcmp_ordered("==", vector, _FLOATS(list(range(LANES))))
+
+    return _TRUTHS(index), _lanewise(emit)
+
+
+@intrinsic
+def lane(typing: Any, numbers: Any, index: Any) -> Any:
+    """The number in one lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.extract_element(*values)
+
+    return types.float32(numbers, index), generate
+
+
 def _define_operator(operation: Callable[..., Any], result: _Vector, emit: Callable[..., Any]) -> None:
     pairs = [(_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector)]
 
@@ -131,4 +151,5 @@ _define_operator(operator.truediv, _NUMBERS, ir.IRBuilder.fdiv)
 _define_operator(operator.and_, _TRUTHS, ir.IRBuilder.and_)
 _define_operator(operator.lt, _TRUTHS, lambda builder, a, b: builder.fcmp_ordered("<", a, b))
 _define_operator(operator.eq, _TRUTHS, lambda builder, a, b: builder.fcmp_ordered("==", a, b))
+_define_operator(operator.ne, _TRUTHS, lambda builder, a, b: builder.fcmp_unordered("!=", a, b))
 _define_operator(operator.le, _TRUTHS, lambda builder, a, b: builder.fcmp_ordered("<=", a, b))

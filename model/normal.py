@@ -12,14 +12,15 @@ def normal_pairs(rng: np.random.Generator, rows: int, pairs: int) -> NDArray[np.
     # As rng.random(dtype=np.float32), in half the time: 24 bits from each half of a raw number.
     bits = rng.bit_generator.random_raw(rows * pairs).view(np.uint32)
     bits >>= 8
-    numbers = bits.view(np.int32).astype(np.float32).reshape(rows, 2, pairs)
-    numbers *= 2.0**-24
-    radius = 1 - numbers[:, :1]
+    radius, angle = bits.view(np.int32).reshape(rows, 2, pairs).swapaxes(0, 1).astype(np.float32, order="C")
+    radius *= -(2.0**-24)
+    radius += 1
     np.log(radius, out=radius)
     radius *= -2
     np.sqrt(radius, out=radius)
-    numbers[:, 1] *= 2 * np.pi
-    np.cos(numbers[:, 1], out=numbers[:, 0])
-    np.sin(numbers[:, 1], out=numbers[:, 1])
+    angle *= 2 * np.pi * 2.0**-24
+    numbers = bits.view(np.float32).reshape(2, rows, pairs)  # Their memory is free again, and in the cache.
+    np.cos(angle, out=numbers[0])
+    np.sin(angle, out=numbers[1])
     numbers *= radius
-    return numbers
+    return numbers.swapaxes(0, 1)

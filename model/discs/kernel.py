@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from model.assignment import Workspace, resolve_conflicts, workspace
-from model.compilation import announce_compilation, compiled, inlined, kernel
-from model.lanes import LANES, Lanes, bits, empty_lanes, full, records, sqrt, where
+from model.compilation import announce_compilation, inlined, kernel
+from model.discs.matching import Observation, Point, Room, View, nearest, observation_of, room_for, settle
+from model.lanes import Lanes, empty_lanes, full, records, where
 from model.stimulus import FloatArray, IntArray
 
 PAPER, RELEASED, KALMAN = range(3)
@@ -31,22 +31,6 @@ class Filter(NamedTuple):
     """When it gives up, which in the published model is never. From then on its position is NaN."""
 
 
-class Observation(NamedTuple):
-    """One object as it is seen. Which object it is decides the response, and never the assignment."""
-
-    x: Lanes
-    y: Lanes
-    variance: Lanes
-    object: Lanes
-
-
-class Draw(NamedTuple):
-    """Standard normal noise for one object at one step."""
-
-    x: Lanes
-    y: Lanes
-
-
 class Rules(NamedTuple):
     """What differs between the variants."""
 
@@ -58,19 +42,23 @@ class Rules(NamedTuple):
 class Scratch(NamedTuple):
     """Room to work in, since compiled code cannot allocate it."""
 
+    objects: FloatArray
+    """0, 1, 2, ... Loading such a number is quicker than converting it."""
     seen_before: FloatArray
-    wanted: FloatArray
+    expected: FloatArray
     given: FloatArray
-    cost: FloatArray
-    answer: IntArray
-    solver: Workspace
+    matching: Room
 
 
 def scratch(targets: int, objects: int) -> Scratch:
     """Room for one thread."""
-    seen_before, wanted, given = empty_lanes(3, objects, len(Observation._fields))
-    cost, answer = np.empty((targets, objects), np.float32), np.empty(targets, np.int32)
-    return Scratch(seen_before, wanted[:targets], given[:targets], cost, answer, workspace(objects))
+    return Scratch(
+        np.arange(objects, dtype=np.float32),
+        empty_lanes(objects, len(Point._fields)),
+        empty_lanes(targets, len(Point._fields)),
+        empty_lanes(targets, len(Observation._fields)),
+        room_for(targets, objects),
+    )
 
 
 @kernel
@@ -89,44 +77,44 @@ def run_steps(
     """Advance every run under every gaze, in place, over the steps that sd_deg covers.
 
     The three states are (gazes, blocks, targets or objects, fields, LANES); a block is 16 runs. They hold the
-    filters, the observation last assigned to each, and the last observation of each object.
+    filters, the observation last assigned to each, and where each object was last seen.
     xy_deg is (all steps, objects, 2), sd_deg is (gazes, steps, objects), and noise is (blocks, all steps,
     objects, 2, LANES).
     """
-    seen_before = records(Observation, room.seen_before)
-    wanted = records(Observation, room.wanted)
+    seen_before = records(Point, room.seen_before)
+    expected = records(Point, room.expected)
     given = records(Observation, room.given)
     for block in range(len(noise)):
         for gaze in range(len(sd_deg)):
             filters = records(Filter, filter_state[gaze, block])
             assigned = records(Observation, assigned_state[gaze, block])
-            seen = records(Observation, seen_state[gaze, block])
+            seen = records(Point, seen_state[gaze, block])
 
             for step in range(first_step, first_step + sd_deg.shape[1]):
-                xy, sd, draws = (
-                    xy_deg[step],
-                    sd_deg[gaze, step - first_step],
-                    records(Draw, noise[block, step]),
-                )
-                for m in range(len(seen)):
-                    if rules.variant == RELEASED:
+                xy, sd = xy_deg[step], sd_deg[gaze, step - first_step]
+                draws = records(Point, noise[block, step])
+                if rules.variant == RELEASED:
+                    for m in range(len(seen)):
                         seen_before[m] = seen[m]
-                    seen[m] = observe(m, xy[m, 0], xy[m, 1], sd[m], draws[m])
+                for m in range(len(seen)):
+                    seen[m] = observe(xy[m, 0], xy[m, 1], sd[m], draws[m])
 
+                view = View(seen, sd, room.objects)
                 for i in range(len(filters)):
-                    filters[i] = predict(filters[i], step, rules)
+                    prior = predict(filters[i], step, rules)
+                    expected[i] = Point(prior.x, prior.y)
+                    given[i] = nearest(expected[i], view)
+                settle(expected, view, given, room.matching)
 
-                unsettled = assign(filters, seen, wanted, given)
-                if unsettled:
-                    assign_by_search(unsettled, filter_state[gaze, block], seen_state[gaze, block], room)
-
+                if rules.variant == RELEASED:  # The authors' script knows the object's own past,
+                    for i in range(len(filters)):
+                        assigned[i] = observation_of(given[i].object, View(seen_before, sd, room.objects))
                 for i in range(len(filters)):
-                    z, z_before, r = given[i], assigned[i], given[i].variance
-                    if rules.variant == RELEASED:
-                        # The authors' script knows the object's own past, and does not square σ.
-                        z_before = _observation_of(z.object, seen_before)
+                    z, r = given[i], given[i].sd * given[i].sd
+                    if rules.variant == RELEASED:  # and does not square σ.
                         r = full(sd[targets[i]] / RELEASED_PX_PER_DEG)
-                    filters[i] = update(filters[i], z, z_before, r, rules)
+                    prior = predict(filters[i], step, rules)  # Again: that is quicker than storing it.
+                    filters[i] = update(prior, z, assigned[i], r, rules)
                     assigned[i] = z
 
 
@@ -148,9 +136,9 @@ def fill_observation_sd(
 
 
 @inlined
-def observe(m: int, x: float, y: float, sd: float, draw: Draw) -> Observation:
-    """Eq. 2 and 3: object m's true position, plus Gaussian noise."""
-    return Observation(x + sd * draw.x, y + sd * draw.y, full(sd * sd), full(m))
+def observe(x: float, y: float, sd: float, draw: Point) -> Point:
+    """Eq. 2 and 3: an object's true position, plus standard normal noise times σ."""
+    return Point(x + sd * draw.x, y + sd * draw.y)
 
 
 @inlined
@@ -189,108 +177,3 @@ def update(f: Filter, z: Observation, z_before: Observation, r: Lanes, rules: Ru
         f.velocity_variance - velocity_gain * f.covariance,
         f.drop_step,
     )
-
-
-@inlined
-def assign(
-    filters: list[Filter], seen: list[Observation], wanted: list[Observation], given: list[Observation]
-) -> int:
-    """Eq. 8: give each filter an observation of its own, for the least summed distance.
-
-    Each filter wants its nearest. Of those that want the same one, all but one must make do with their second
-    nearest at best, which costs least if the one with most to lose stays. No assignment can beat that sum, so
-    if no observation is then shared, it is the exact answer. Returns the remaining runs, one bit each.
-    """
-    for i in range(len(filters)):
-        wanted[i] = given[i] = _nearest(filters[i], seen, None)
-    if not _shared(wanted):
-        return 0
-    for i in range(len(filters)):
-        for j in range(i):
-            contested = wanted[i].object == wanted[j].object
-            if bits(contested):
-                second_i = _nearest(filters[i], seen, wanted[i].object)
-                second_j = _nearest(filters[j], seen, wanted[j].object)
-                loss_i, loss_j = (
-                    _loss(filters[i], wanted[i], second_i),
-                    _loss(filters[j], wanted[j], second_j),
-                )
-                given[i] = _either(contested & (loss_i <= loss_j), second_i, given[i])
-                given[j] = _either(contested & (loss_j < loss_i), second_j, given[j])
-    return _shared(given)
-
-
-@compiled
-def assign_by_search(unsettled: int, filters: FloatArray, seen: FloatArray, room: Scratch) -> None:
-    """Eq. 8 by the general solver, one run at a time. The arrays are (items, fields, LANES)."""
-    x, y, index = 0, 1, 3  # the places of these fields
-    for run in range(LANES):
-        if unsettled >> run & 1:
-            for i in range(len(filters)):
-                wanted = room.wanted[i, index, run]
-                room.answer[i] = -1 if np.isnan(wanted) else wanted
-                for m in range(len(seen)):
-                    dx, dy = seen[m, x, run] - filters[i, x, run], seen[m, y, run] - filters[i, y, run]
-                    room.cost[i, m] = np.sqrt(dx * dx + dy * dy)
-            resolve_conflicts(room.cost, len(filters), len(seen), room.answer, room.solver)
-            for i in range(len(filters)):
-                if room.answer[i] >= 0:
-                    for field in range(seen.shape[1]):
-                        room.given[i, field, run] = seen[room.answer[i], field, run]
-
-
-@inlined
-def _nearest(f: Filter, seen: list[Observation], excluded: Lanes | None) -> Observation:
-    """The observation nearest to the prediction. A dropped filter is near nothing, and gets NaN."""
-    best, least = _nothing(), full(np.inf)
-    for m in range(len(seen)):
-        squared = _squared_distance(f, seen[m])
-        if excluded is not None:
-            squared = where(seen[m].object == excluded, np.inf, squared)
-        closer = squared < least
-        best, least = _either(closer, seen[m], best), where(closer, squared, least)
-    return best
-
-
-@inlined
-def _observation_of(index: Lanes, seen: list[Observation]) -> Observation:
-    found = _nothing()
-    for m in range(len(seen)):
-        found = _either(seen[m].object == index, seen[m], found)
-    return found
-
-
-@inlined
-def _shared(observations: list[Observation]) -> int:
-    """The runs in which two filters have the same observation, one bit each."""
-    runs = 0
-    for i in range(len(observations)):
-        for j in range(i):
-            runs |= bits(observations[i].object == observations[j].object)
-    return runs
-
-
-@inlined
-def _loss(f: Filter, first: Observation, second: Observation) -> Lanes:
-    return sqrt(_squared_distance(f, second)) - sqrt(_squared_distance(f, first))
-
-
-@inlined
-def _squared_distance(f: Filter, z: Observation) -> Lanes:
-    dx, dy = z.x - f.x, z.y - f.y
-    return dx * dx + dy * dy
-
-
-@inlined
-def _either(condition: Lanes, a: Observation, b: Observation) -> Observation:
-    return Observation(
-        where(condition, a.x, b.x),
-        where(condition, a.y, b.y),
-        where(condition, a.variance, b.variance),
-        where(condition, a.object, b.object),
-    )
-
-
-@inlined
-def _nothing() -> Observation:
-    return Observation(full(np.nan), full(np.nan), full(np.nan), full(np.nan))

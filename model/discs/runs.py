@@ -12,12 +12,12 @@ from model.discs.kernel import (
     RELEASED,
     RELEASED_PX_PER_DEG,
     Filter,
-    Observation,
     Rules,
     fill_observation_sd,
     run_steps,
     scratch,
 )
+from model.discs.matching import Observation
 from model.discs.noise import Noise
 from model.errors import ModelError
 from model.lanes import LANES, empty_lanes
@@ -139,9 +139,8 @@ def start(samples: Samples, noise: Noise) -> State:
     drop_step = elapsed_s.searchsorted(drop_times_s(parameters, noise, len(targets), elapsed_s[-1]))
     filters[..., Filter._fields.index("drop_step"), :] = drop_step.reshape(blocks, LANES, -1).swapaxes(1, 2)
 
-    exact = Observation(first[:, 0], first[:, 1], np.zeros(len(first)), np.arange(len(first)))
-    seen = _copies(np.array(exact).T[..., None], 1, blocks)
-    return State(0, noise.runs, filters, seen[:, :, targets], seen)
+    assigned = _copies(np.array(Observation(x, y, zero, targets)).T[..., None], 1, blocks)
+    return State(0, noise.runs, filters, assigned, _copies(first[..., None], 1, blocks))
 
 
 def advance(samples: Samples, noise: Noise, state: State, sd_deg: FloatArray) -> State:
