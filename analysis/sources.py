@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analysis.errors import AnalysisError
-from analysis.tables.layout import Parsing, find_table, start_parsing
+from analysis.tables.layout import Parsing, find_table, read_large_table, start_parsing
 
 if TYPE_CHECKING:
     from analysis.cohort import Cohort
@@ -53,7 +53,7 @@ def load_scenes(path: str | Path) -> tuple[dict[str, Scene], TrialSet | None]:
             trial_set = read_trial_set(folder)
             return trial_set.scenes, trial_set
     if trajectories := find_table(path, "trajectories"):
-        return table_scenes(trajectories)
+        return table_scenes(read_large_table(trajectories))
     raise AnalysisError(
         f"{path}: holds no scenes. Give a data folder, a trial set or a folder with trajectories.csv."
     )
@@ -79,7 +79,7 @@ def _open(path: Path, files: Parsing, study: StudyChoice, samples: bool) -> Sour
         from analysis.records import open_records
 
         return open_records(path, study, samples=samples)
-    if files or find_table(path, "trials") or find_table(path, "trajectories"):
+    if files or find_table(path, "trials"):
         from analysis.tables.folder import open_tables
 
         return open_tables(path, files, study)

@@ -19,7 +19,8 @@ from analysis.tables.gaze import (
 )
 from analysis.tables.layout import Parsing, find_table
 from analysis.tables.plausibility import TRIALS_TO_JUDGE, Position, gaze_doubts, placeholders, scene_doubts
-from analysis.tables.scenes import read_scenes
+from analysis.tables.scenes import scenes_of
+from analysis.tables.table import Table
 from analysis.tables.trials import read_trials
 from calibration.frames import FrameGaze, Signal
 from calibration.settings import Parser
@@ -36,7 +37,7 @@ def open_tables(folder: Path, files: Parsing, study: Study | None = None) -> Sou
     notices: list[str] = []
     if (folder / "study.yaml").is_file():
         study = analysed_as(load_study(folder / "study.yaml"), study, notices)
-    scenes, trial_set = table_scenes(trajectories_path)
+    scenes, trial_set = table_scenes(files.pop("trajectories").result())
     trials = read_trials(trials_path, scenes, find_table(folder, "scenes"), notices)
     gaze = trial_table(files["gaze"].result(), "time_s", "x_deg", "y_deg") if "gaze" in files else None
     fixations = event_table(files["fixations"].result()) if "fixations" in files else None
@@ -75,9 +76,9 @@ def open_tables(folder: Path, files: Parsing, study: Study | None = None) -> Sou
     return source if fixations or flips or lost_at else replace(source, reduced_trials_of=reduced_trials_of)
 
 
-def table_scenes(path: Path) -> tuple[dict[str, Scene], TrialSet | None]:
+def table_scenes(table: Table) -> tuple[dict[str, Scene], TrialSet | None]:
     """The scenes in a trajectories table. A trial set beside it adds their sizes, pictures and occluders."""
-    scenes = read_scenes(path)
+    path, scenes = table.path, scenes_of(table)
     if not (folder := path.parent / TRIAL_SET_FOLDER).is_dir():
         return scenes, None
     trial_set = read_trial_set(folder)

@@ -1,4 +1,4 @@
-"""The large plain tables: their columns, their files, and the parsing of gaze in the background."""
+"""The large plain tables: their columns, their files, and their parsing in the background."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -9,14 +9,8 @@ from analysis.tables.table import Table
 
 _TRIAL: dict[str, Kind] = {"participant": "text", "trial": "text"}
 _POSITION: dict[str, Kind] = {"x_deg": "number", "y_deg": "number"}
-TRAJECTORY_COLUMNS: dict[str, Kind] = {
-    "scene": "text",
-    "time_s": "number",
-    "object": "text",
-    "is_target": "text",
-    **_POSITION,
-}
-_GAZE_COLUMNS: dict[str, dict[str, Kind]] = {
+_COLUMNS: dict[str, dict[str, Kind]] = {
+    "trajectories": {"scene": "text", "time_s": "number", "object": "text", "is_target": "text", **_POSITION},
     "gaze": {**_TRIAL, "time_s": "number", "x_deg": "single", "y_deg": "single"},
     "fixations": {**_TRIAL, "start_s": "number", "end_s": "number", **_POSITION, "kind": "text"},
     "flips": {**_TRIAL, "time_s": "number", "scene_time_s": "number"},
@@ -35,12 +29,15 @@ def find_table(folder: Path, name: str) -> Path | None:
     return found[0] if found else None
 
 
+def read_large_table(path: Path) -> Table:
+    """One of the large tables, which its file's name tells."""
+    return read_table(path, _COLUMNS[path.stem.lower()], optional=["kind"])
+
+
 def start_parsing(folder: Path) -> Parsing:
-    """Those tables of gaze that the folder has. A thread parses them in turn."""
-    paths = {name: path for name in _GAZE_COLUMNS if (path := find_table(folder, name))}
+    """Those large tables that the folder has. A thread parses them in turn."""
+    paths = {name: path for name in _COLUMNS if (path := find_table(folder, name))}
     pool = ThreadPoolExecutor(1)
-    files = {
-        name: pool.submit(read_table, path, _GAZE_COLUMNS[name], ["kind"]) for name, path in paths.items()
-    }
+    files = {name: pool.submit(read_large_table, path) for name, path in paths.items()}
     pool.shutdown(wait=False)
     return files

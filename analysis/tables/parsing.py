@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
@@ -21,9 +22,10 @@ Kind = Literal["text", "number", "single"]
 MAX_FILE_BYTES = 8 * 10**9
 MISSING = ["", ".", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
-_FIRST_BYTES = 2**27
-"""About what is parsed while imports still need a core. It takes one too, in pieces that fit its cache."""
-_SMALL_PIECE_BYTES, _LARGE_PIECE_BYTES = 2**21, 2**24
+_PIECE_BYTES, _BLOCK_BYTES = 2**21, 2**18
+"""What a thread takes of a file at a time, and what Arrow parses of that at once: a core's cache holds it."""
+_MAX_THREADS = 8
+"""More would parse pieces faster than they are joined, and those would pile up."""
 _TYPES = {"text": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64(), "single": pa.float32()}
 _STORED_AS = {"text": np.int32, "number": np.float64, "single": np.float32}
 
@@ -62,7 +64,7 @@ def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Table:
 def _typed_batches(
     path: Path, header: Header, names: list[str], kinds: Mapping[str, Kind]
 ) -> Iterator[pa.RecordBatch]:
-    """A piece at a time: Arrow's own stream uses one core, and reading at once would double the memory."""
+    """In pieces: Arrow's own stream uses one core, and reading at once would double the memory."""
     types = csv.ConvertOptions(
         column_types={name: _TYPES[kind] for name, kind in kinds.items()},
         include_columns=list(kinds),
@@ -70,19 +72,27 @@ def _typed_batches(
         decimal_point=header.decimal_mark,
         check_utf8=False,  # Decoding each distinct text checks it, and is much quicker.
     )
-    size, separator = path.stat().st_size, csv.ParseOptions(delimiter=header.separator)
-    with pa.OSFile(str(path)) as file:
-        while (start := file.tell()) < size:
-            many_cores = start > _FIRST_BYTES
-            end = start + (_LARGE_PIECE_BYTES if many_cores else _SMALL_PIECE_BYTES)
-            file.seek(min(end, size))
-            line_break = re.search(rb"[\r\n]+", file.read(HEAD_BYTES))
-            file.seek(start)
-            piece = file.read_buffer((end + line_break.end() if line_break else size) - start)
-            options = csv.ReadOptions(
-                use_threads=many_cores, skip_rows=0 if start else header.line, column_names=names
-            )
-            yield from csv.read_csv(piece, options, separator, types).to_batches()
+    separator = csv.ParseOptions(delimiter=header.separator)
+
+    def line_after(offset: int) -> int:
+        line_break = re.search(rb"[\r\n]+", file.read_at(HEAD_BYTES, offset))
+        return offset + line_break.end() if line_break else size
+
+    def parse(start: int, end: int) -> list[pa.RecordBatch]:
+        options = csv.ReadOptions(
+            use_threads=False,
+            block_size=_BLOCK_BYTES,
+            skip_rows=0 if start else header.line,
+            column_names=names,
+        )
+        piece = pa.py_buffer(file.read_at(end - start, start))
+        return csv.read_csv(piece, options, separator, types).to_batches()
+
+    with pa.OSFile(str(path)) as file, ThreadPoolExecutor(min(pa.cpu_count(), _MAX_THREADS)) as pool:
+        size = file.size()
+        edges = sorted({0, *map(line_after, range(_PIECE_BYTES, size, _PIECE_BYTES)), size})
+        for batches in pool.map(parse, edges, edges[1:]):
+            yield from batches
 
 
 def _text_batches(

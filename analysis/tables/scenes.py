@@ -1,14 +1,10 @@
 """Scenes from trajectories.csv."""
 
-from pathlib import Path
-
 import numpy as np
 from numpy.typing import NDArray
 
 from analysis.errors import AnalysisError
 from analysis.tables.columns import flags
-from analysis.tables.layout import TRAJECTORY_COLUMNS
-from analysis.tables.parsing import read_table
 from analysis.tables.table import Rows, Table
 from experiment.record.ids import natural_key
 from model.stimulus import MAX_DURATION_S, MAX_OBJECTS
@@ -18,11 +14,10 @@ FIELD_OF_VIEW_DEG = 110
 """No display reaches farther than this from its centre."""
 
 
-def read_scenes(path: Path) -> dict[str, Scene]:
+def scenes_of(table: Table) -> dict[str, Scene]:
     """Every scene, with its objects in the natural order of their ids, so that row order does not matter."""
-    table = read_table(path, TRAJECTORY_COLUMNS)
     if not len(table):
-        raise AnalysisError(f"{path}: the table has no rows. Give a row for each object at each time.")
+        raise AnalysisError(f"{table.path}: the table has no rows. Give a row for each object at each time.")
     table.require_filled([*table.texts, *table.numbers])
     is_target = flags(table, "is_target")
     objects: dict[str, dict[str, Rows]] = {}

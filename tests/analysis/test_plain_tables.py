@@ -187,8 +187,7 @@ def test_another_encoding_is_refused_far_into_the_file(tmp_path):
     "form", ["clean", "Windows", "old Mac", "title", "R", "semicolons and decimal commas"]
 )
 def test_a_table_that_is_parsed_in_pieces_loses_no_row_at_a_seam(form, tmp_path, monkeypatch):
-    for name, size in {"_FIRST_BYTES": 900, "_SMALL_PIECE_BYTES": 101, "_LARGE_PIECE_BYTES": 333}.items():
-        monkeypatch.setattr(parsing, name, size)
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", 101)
     monkeypatch.delattr(parsing, "_text_batches")
     sizes, read_csv = [], parsing.csv.read_csv
     monkeypatch.setattr(
