@@ -343,7 +343,8 @@ def test_simulate_says_when_real_gaze_has_y_down_and_only_then(sign, said, share
             table.assign(y_deg=sign * table.y_deg) if name == "gaze" else table, tmp_path / f"{name}.csv"
         )
     simulate(tmp_path, tmp_path / "model.csv", runs=2)
-    warnings = [line for line in capsys.readouterr().err.splitlines() if "Compiling" not in line]
+    lines = capsys.readouterr().err.splitlines()
+    warnings = [line for line in lines if not line.startswith(("Compiling", "Reading gaze:", "Simulating:"))]
     assert [said in line for line in warnings] == [True] * bool(said)
 
 
