@@ -31,6 +31,14 @@ class Filter(NamedTuple):
     """When it gives up, which in the published model is never. From then on its position is NaN."""
 
 
+class Held(NamedTuple):
+    """The observation that a filter was last given."""
+
+    x: Lanes
+    y: Lanes
+    object: Lanes
+
+
 class Rules(NamedTuple):
     """What differs between the variants."""
 
@@ -87,7 +95,7 @@ def run_steps(
     for block in range(len(noise)):
         for gaze in range(len(sd_deg)):
             filters = records(Filter, filter_state[gaze, block])
-            assigned = records(Observation, assigned_state[gaze, block])
+            assigned = records(Held, assigned_state[gaze, block])
             seen = records(Point, seen_state[gaze, block])
 
             for step in range(first_step, first_step + sd_deg.shape[1]):
@@ -106,16 +114,21 @@ def run_steps(
                     given[i] = nearest(expected[i], view)
                 settle(expected, view, given, room.matching)
 
-                if rules.variant == RELEASED:  # The authors' script knows the object's own past,
+                # Predicting again is quicker than storing the prediction.
+                if rules.variant == RELEASED:
+                    # The authors' script knows the object's own past, and does not square σ.
                     for i in range(len(filters)):
-                        assigned[i] = observation_of(given[i].object, View(seen_before, sd, room.objects))
-                for i in range(len(filters)):
-                    z, r = given[i], given[i].sd * given[i].sd
-                    if rules.variant == RELEASED:  # and does not square σ.
-                        r = full(sd[targets[i]] / RELEASED_PX_PER_DEG)
-                    prior = predict(filters[i], step, rules)  # Again: that is quicker than storing it.
-                    filters[i] = update(prior, z, assigned[i], r, rules)
-                    assigned[i] = z
+                        z, r = given[i], full(sd[targets[i]] / RELEASED_PX_PER_DEG)
+                        z_before = observation_of(z.object, View(seen_before, sd, room.objects))
+                        filters[i] = update(predict(filters[i], step, rules), z, z_before, r, rules)
+                        assigned[i] = Held(z.x, z.y, z.object)
+                else:
+                    for i in range(len(filters)):
+                        z = given[i]
+                        filters[i] = update(
+                            predict(filters[i], step, rules), z, assigned[i], z.sd * z.sd, rules
+                        )
+                        assigned[i] = Held(z.x, z.y, z.object)
 
 
 announce_compilation(run_steps, "the disc tracker")
@@ -158,7 +171,7 @@ def predict(f: Filter, step: int, rules: Rules) -> Filter:
 
 
 @inlined
-def update(f: Filter, z: Observation, z_before: Observation, r: Lanes, rules: Rules) -> Filter:
+def update(f: Filter, z: Observation, z_before: Observation | Held, r: Lanes, rules: Rules) -> Filter:
     """Eq. 7: weigh the prediction against the assigned observation z, whose variance is taken to be r."""
     precision = 1 / (f.position_variance + r)
     position_gain, velocity_gain = f.position_variance * precision, f.covariance * precision

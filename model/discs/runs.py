@@ -12,12 +12,12 @@ from model.discs.kernel import (
     RELEASED,
     RELEASED_PX_PER_DEG,
     Filter,
+    Held,
     Rules,
     fill_observation_sd,
     run_steps,
     scratch,
 )
-from model.discs.matching import Observation
 from model.discs.noise import Noise
 from model.errors import ModelError
 from model.lanes import LANES, empty_lanes
@@ -59,7 +59,7 @@ class State:
     @property
     def held(self) -> IntArray:
         """(gazes, runs, targets): the object that each filter follows, or -1 once it is dropped."""
-        index = self._by_run(self.assigned, Observation._fields.index("object"))
+        index = self._by_run(self.assigned, Held._fields.index("object"))
         return np.fmax(index, -1).astype(np.int8, order="C")  # fmax turns NaN into -1
 
     @property
@@ -139,7 +139,7 @@ def start(samples: Samples, noise: Noise) -> State:
     drop_step = elapsed_s.searchsorted(drop_times_s(parameters, noise, len(targets), elapsed_s[-1]))
     filters[..., Filter._fields.index("drop_step"), :] = drop_step.reshape(blocks, LANES, -1).swapaxes(1, 2)
 
-    assigned = _copies(np.array(Observation(x, y, zero, targets)).T[..., None], 1, blocks)
+    assigned = _copies(np.array(Held(x, y, targets)).T[..., None], 1, blocks)
     return State(0, noise.runs, filters, assigned, _copies(first[..., None], 1, blocks))
 
 
