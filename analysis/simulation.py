@@ -96,15 +96,17 @@ def simulate(
         {scene: cohort.scenes[scene] for scene in rows}, cohort.trial_set, model, cohort.study.display
     )
 
+    # The longest first, so that the cores end together.
+    scenes = sorted(rows, key=lambda scene: -len(rows[scene]) * stimuli[scene].xy_deg.size)
+
     def parts() -> Iterator[_SceneJob]:
-        for scene, usable in rows.items():
-            gazes = np.array([gaze[row] for row in usable], dtype=np.float32)
+        for scene in scenes:
+            gazes = np.array([gaze[row] for row in rows[scene]], dtype=np.float32)
             yield _SceneJob(stimuli[scene], gazes, model, runs, scene_seed(seed, scene))
 
     n_correct = np.full((trials, runs), -1, np.int8)
     accuracy, accuracy_se = np.full((2, trials), np.nan)
     probability: list[FloatArray | None] = [None] * trials
-    scenes = list(rows)
     for position, result in progress(as_finished(_run_scene, parts(), scheduler), "Simulating", len(rows)):
         usable = rows[scenes[position]]
         share = result["n_correct"] / cohort.scenes[scenes[position]].load
