@@ -69,14 +69,12 @@ def simulate_grids(
     """For each trial, all of which have gaze: (noises, rates, lags, 2, objects) in units of `STEP`."""
     by_scene = cohort.rows_by_scene()
     stimuli = model_stimuli({name: cohort.scenes[name] for name in by_scene}, None, model)
-    gaze = [own and own.xy_deg for own in cohort.gaze]
+    gaze = [own.xy_deg for own in cohort.gaze if own]
     batches, parts = [], []
     for name, rows in by_scene.items():
         for batch in np.split(rows, range(_GAZES_AT_ONCE, len(rows), _GAZES_AT_ONCE)):
             batches.append(batch)
-            parts.append(
-                _Part(stimuli[name], np.array([gaze[row] for row in batch]), model, scene_seed(seed, name))
-            )
+            parts.append(_Part(stimuli[name], [gaze[row] for row in batch], model, scene_seed(seed, name)))
     grids: dict[int, NDArray[np.int8]] = {}
     for batch, result in zip(
         batches, run_parts(_simulate, parts, "Simulating the grid", scheduler), strict=True
@@ -88,11 +86,11 @@ def simulate_grids(
 @dataclass(frozen=True, eq=False)
 class _Part:
     stimulus: Stimulus
-    gazes: NDArray[np.float32]
+    gazes: list[NDArray[np.float32]]
     model: DiscModel
     seed: tuple[int, int]
 
 
 def _simulate(part: _Part) -> Arrays:
-    shares = simulate_grid(part.stimulus, part.gazes, part.model, LAGS_S, RUNS, part.seed)
+    shares = simulate_grid(part.stimulus, np.array(part.gazes), part.model, LAGS_S, RUNS, part.seed)
     return {"held": np.rint(shares / STEP).astype(np.int8)}

@@ -1,6 +1,5 @@
 """Find the parameters of least loss, on all of the data, on a part of them, or on a resample."""
 
-import functools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +19,9 @@ from model.tracking import Seed
 
 Units = Sequence[IntArray]
 """For each factor that a bootstrap resamples, such as participant and scene: every column's level, from 0."""
+
+Weightings = Sequence[NDArray[np.integer | np.bool_]]
+"""Ways to weight the columns: how often each counts."""
 
 RESAMPLES = 200
 _RESAMPLES_PER_PART = 50
@@ -57,36 +59,41 @@ class Search:
         self._problem, self._free = problem, free
         self._ranges = [ranges(problem.highest_load)[name] for name in free]
 
-    def fit(self, weights: FloatArray) -> DiscModel:
-        """The best model. Columns of weight 0 have no say in it, nor in where the search starts."""
+    def fit(self, weightings: Weightings) -> FloatArray:
+        """(weightings, free): the best values. Columns of weight 0 have no say, even in where it starts."""
         if not self._free:
-            return self._problem.base
-        starts, losses = self._survey
-        return self._model(self._descend(weights, starts[np.argmin(losses @ weights)]))
+            return np.empty((len(weightings), 0))
+        return self._values(self._best_points(weightings, self._starts()))
 
     def resample(self, units: Units, resamples: int, seed: Seed) -> FloatArray:
         """(resamples, free): refits to bootstrap resamples."""
-        starts, losses = self._survey
-        best = self._descend(np.ones(losses.shape[1]), starts[np.argmin(losses.sum(axis=1))])
+        rng, starts = np.random.default_rng(seed), self._starts()
+        whole = self._best_points([np.ones(len(units[0]), bool)], starts)
+        weightings = [
+            np.prod([_times_drawn(levels, rng) for levels in units], axis=0, dtype=np.int16)
+            for _ in range(resamples)
+        ]
         # A resample may prefer another valley, so it starts from the best of the survey and the full fit.
-        starts, at_best = np.vstack([starts, best]), self._problem.losses(self._model(best))
-        rng, estimates = np.random.default_rng(seed), []
-        for _ in range(resamples):
-            weights = np.prod([_times_drawn(levels, rng) for levels in units], axis=0, dtype=float)
-            start = starts[np.argmin([*(losses @ weights), at_best @ weights])]
-            model = self._model(self._descend(weights, start))
-            estimates.append(values_of(model, self._free))
-        return np.array(estimates)
+        return self._values(self._best_points(weightings, np.vstack([starts, whole])))
 
-    @functools.cached_property
-    def _survey(self) -> tuple[FloatArray, FloatArray]:
-        """Evenly spread starting points, and each column's loss at each."""
+    def _starts(self) -> FloatArray:
+        """Evenly spread points."""
         shares = qmc.Sobol(len(self._free), rng=0).random_base2(min(len(self._free) + 3, 6))
-        starts = np.arcsin(2 * shares - 1)
-        losses = np.empty((len(starts), sum(block.held.shape[-1] for block in self._problem.blocks)))
-        for row, point in zip(losses, starts, strict=True):
-            row[:] = self._problem.losses(self._model(point))
-        return starts, losses
+        return np.arcsin(2 * shares - 1)
+
+    def _best_points(self, weightings: Weightings, starts: FloatArray) -> FloatArray:
+        """For each weighting, the point that is reached from its best start."""
+        surveyed = (self._problem.losses(self._model(start)) for start in starts)
+        best = np.argmin([[losses @ weights for weights in weightings] for losses in surveyed], axis=0)
+        return np.array(
+            [
+                self._descend(weights.astype(float), starts[k])
+                for weights, k in zip(weightings, best, strict=True)
+            ]
+        )
+
+    def _values(self, points: FloatArray) -> FloatArray:
+        return np.array([values_of(self._model(point), self._free) for point in points])
 
     def _descend(self, weights: FloatArray, start: FloatArray) -> FloatArray:
         simplex = start + 0.25 * np.eye(len(start) + 1, len(start), -1)
@@ -128,8 +135,7 @@ def _resample(part: tuple[Problem, Free, Units, Seed]) -> Arrays:
 def fit_subsets(part: tuple[Problem, Free, NDArray[np.bool_]]) -> Arrays:
     """For each subset of the columns, (subsets, columns): the best `values` of the free parameters."""
     problem, free, subsets = part
-    search = Search(problem, free)
-    return {"values": np.array([values_of(search.fit(kept.astype(float)), free) for kept in subsets])}
+    return {"values": Search(problem, free).fit(list(subsets))}
 
 
 def values_of(model: DiscModel, free: Free) -> list[float]:
