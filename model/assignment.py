@@ -11,6 +11,8 @@ import numpy as np
 from model.compilation import compiled
 from model.stimulus import FloatArray, IntArray
 
+_OUT_OF_REACH = 1e300
+
 
 class Workspace(NamedTuple):
     """The solver's scratch arrays. Each thread needs its own."""
@@ -75,16 +77,18 @@ def _augment(cost: FloatArray, start: int, columns: int, column_of_row: IntArray
     row, end, reached = start, 0, 0.0
     while row >= 0:
         so_far = reached - row_price[row]
+        # Neither loop branches, since no processor could guess which way.
+        for column in range(columns):
+            through_row = so_far + cost[row, column] + column_price[column]
+            known, via = path_cost[column], came_from[column]
+            shorter = (not settled[column]) & (through_row < known)
+            path_cost[column] = through_row if shorter else known
+            came_from[column] = row if shorter else via
         reached = np.inf
         for column in range(columns):
-            if settled[column]:
-                continue
-            through_row = so_far + cost[row, column] + column_price[column]
-            if through_row < path_cost[column]:
-                path_cost[column] = through_row
-                came_from[column] = row
-            if path_cost[column] < reached:
-                reached, end = path_cost[column], column
+            open_cost = path_cost[column] + settled[column] * _OUT_OF_REACH
+            end += (open_cost < reached) * (column - end)
+            reached = min(reached, open_cost)
         settled[end] = True
         row = row_of_column[end]
 

@@ -37,10 +37,15 @@ class View(NamedTuple):
     object: FloatArray
 
 
+class _Distance(NamedTuple):
+    squared: Lanes
+
+
 class Room(NamedTuple):
     """Room to work in, since compiled code cannot allocate it."""
 
     wanted: FloatArray
+    distances: FloatArray
     cost: FloatArray
     answer: IntArray
     solver: Workspace
@@ -49,7 +54,8 @@ class Room(NamedTuple):
 def room_for(targets: int, objects: int) -> Room:
     """Room for one thread."""
     cost, answer = np.empty((targets, objects), np.float32), np.empty(targets, np.int32)
-    return Room(empty_lanes(targets, len(Observation._fields)), cost, answer, workspace(objects))
+    wanted, distances = empty_lanes(targets, len(Observation._fields)), empty_lanes(targets, objects, 1)
+    return Room(wanted, distances, cost, answer, workspace(objects))
 
 
 @inlined
@@ -91,13 +97,17 @@ def settle(expected: list[Point], view: View, given: list[Observation], room: Ro
 def _search(runs: int, expected: list[Point], view: View, given: list[Observation], room: Room) -> None:
     """The general solver, one run at a time, starting from what each filter wants."""
     wanted = records(Observation, room.wanted)
+    for i in range(len(expected)):
+        distances = records(_Distance, room.distances[i])
+        for m in range(len(view.xy)):
+            distances[m] = _Distance(_squared_distance(expected[i], view.xy[m]))
     for run in range(LANES):
         if runs >> run & 1:
             for i in range(len(expected)):
                 index = lane(wanted[i].object, run)
                 room.answer[i] = -1 if np.isnan(index) else index
                 for m in range(len(view.xy)):
-                    room.cost[i, m] = np.sqrt(lane(_squared_distance(expected[i], view.xy[m]), run))
+                    room.cost[i, m] = np.sqrt(room.distances[i, m, 0, run])
             resolve_conflicts(room.cost, len(expected), len(view.xy), room.answer, room.solver)
             for i in range(len(expected)):
                 if room.answer[i] >= 0:
