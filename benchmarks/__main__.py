@@ -1,6 +1,7 @@
 """Time every command and public function as users call them, on fresh seeds: python -m benchmarks
 
-Each command is a whole process, with compiled code on disk and no cached result. `--help` lists the choices.
+Each command is a whole process, with compiled code on disk, its input in memory and no cached result.
+`--help` lists the choices.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from benchmarks.processes import ROOT, Cost, run_python
+from benchmarks.processes import ROOT, Cost, read_into_memory, run_python
 
 SIZES = {"tiny": (1, 1), "one": (1, 120), "usual": (50, 120), "tenfold": (500, 120)}
 """Participants and trials."""
@@ -41,7 +42,7 @@ def commands(data: Path, out: Path, size: str) -> Iterator[Command]:
     for form in ("tables", "bids"):
         yield f"export, {form}", [*analysis, "export", records, "--format", form, "--out", out]
     yield "roster", [*runner, "roster", "--data", records]
-    if size in ("one", "usual"):
+    if size != "tiny":
         yield "fit", [*analysis, "fit", records, "--out", out]
     if size in ("tiny", "one"):
         yield "ideal-gaze", [*analysis, "ideal-gaze", records, "--out", out / "ideal.csv"]
@@ -76,6 +77,9 @@ def measure(size: str, only: str, seed: int, folder: Path) -> dict[str, float]:
         for earlier in (out,) if name.endswith("again") else (out, cache):
             shutil.rmtree(earlier, ignore_errors=True)
         out.mkdir()
+        for argument in arguments:
+            if isinstance(argument, Path) and argument.parent == data:
+                read_into_memory(argument)
         return run_python(*arguments, MOTGAZE_CACHE=cache)
 
     seconds = {}

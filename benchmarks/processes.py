@@ -36,3 +36,16 @@ def run_python(*arguments: object, **environment: object) -> Cost:
     if process.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{output}")
     return Cost(wall_s, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3), output)
+
+
+def read_into_memory(folder: Path) -> None:
+    """Have the system cache a folder's files. Else a small input would be there, and a large one on disk."""
+    os.sync()
+    read = set()  # Linked files are read once.
+    for parent, _, names in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            if (inode := path.stat().st_ino) not in read:
+                read.add(inode)
+                with path.open("rb") as file:
+                    while file.read(2**20):
+                        pass

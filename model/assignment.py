@@ -12,6 +12,7 @@ from model.compilation import compiled
 from model.stimulus import FloatArray, IntArray
 
 _OUT_OF_REACH = 1e300
+"""Dearer than any path."""
 
 
 class Workspace(NamedTuple):
@@ -34,7 +35,7 @@ def workspace(columns: int) -> Workspace:
 def solve(cost: FloatArray, rows: int, columns: int, column_of_row: IntArray, work: Workspace) -> None:
     """Give each row of cost[:rows, :columns] a column of its own, for the least summed cost.
 
-    Costs must be finite, and rows <= columns: transpose a taller problem. The answer is left in
+    Costs must be far below 1e300, and rows <= columns: transpose a taller problem. The answer is left in
     column_of_row[:rows], and its inverse in work.row_of_column[:columns], with -1 for a column left over.
     """
     for row in range(rows):
@@ -87,7 +88,7 @@ def _augment(cost: FloatArray, start: int, columns: int, column_of_row: IntArray
         reached = np.inf
         for column in range(columns):
             open_cost = path_cost[column] + settled[column] * _OUT_OF_REACH
-            end += (open_cost < reached) * (column - end)
+            end += (open_cost < reached) * (column - end)  # It moves to a column that is cheaper.
             reached = min(reached, open_cost)
         settled[end] = True
         row = row_of_column[end]

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 
 def normal_pairs(rng: np.random.Generator, rows: int, pairs: int) -> NDArray[np.float32]:
-    """(rows, 2, pairs) independent numbers. A row does not depend on how many follow it.
+    """(rows, 2, pairs) independent numbers, as a view. A row does not depend on how many follow it.
 
     This is the Box-Muller transform, which NumPy computes three times as fast as its own normal numbers.
     """

@@ -103,7 +103,7 @@ def _check_objects(xy_deg: FloatArray, is_target: NDArray[np.generic], frames: i
     objects = xy_deg.shape[1]
     if objects > MAX_OBJECTS:
         raise ModelError(f"The stimulus has {objects} objects. Use at most {MAX_OBJECTS}.")
-    if is_target.shape != (objects,) or not set(is_target.tolist()) <= {0, 1}:
+    if is_target.shape != (objects,) or any(flag not in (0, 1) for flag in is_target.tolist()):
         raise ModelError(f"is_target must hold True or False for each of the {objects} objects.")
     if not is_target.any():
         raise ModelError("The stimulus has no targets. Set is_target for at least one object.")

@@ -69,7 +69,7 @@ def simulate_grids(
     """For each trial, all of which have gaze: (noises, rates, lags, 2, objects) in units of `STEP`."""
     by_scene = cohort.rows_by_scene()
     stimuli = model_stimuli({name: cohort.scenes[name] for name in by_scene}, None, model)
-    gaze = [own.xy_deg for own in cohort.gaze if own]
+    gaze = {row: own.xy_deg for row, own in enumerate(cohort.gaze) if own}
     batches, parts = [], []
     for name, rows in by_scene.items():
         for batch in np.split(rows, range(_GAZES_AT_ONCE, len(rows), _GAZES_AT_ONCE)):

@@ -60,7 +60,7 @@ class Search:
         self._ranges = [ranges(problem.highest_load)[name] for name in free]
 
     def fit(self, weightings: Weightings) -> FloatArray:
-        """(weightings, free): the best values. Columns of weight 0 have no say, even in where it starts."""
+        """(weightings, free): the best values. Columns of weight 0 have no say, even in the start."""
         if not self._free:
             return np.empty((len(weightings), 0))
         return self._values(self._best_points(weightings, self._starts()))
@@ -69,7 +69,7 @@ class Search:
         """(resamples, free): refits to bootstrap resamples."""
         rng, starts = np.random.default_rng(seed), self._starts()
         whole = self._best_points([np.ones(len(units[0]), bool)], starts)
-        weightings = [
+        weightings = [  # Counts are small, and all are held at once.
             np.prod([_times_drawn(levels, rng) for levels in units], axis=0, dtype=np.int16)
             for _ in range(resamples)
         ]

@@ -30,7 +30,10 @@ from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, read_trial_set
 
 
 def open_tables(folder: Path, files: Parsing, study: Study | None = None) -> Source:
-    """The tables of docs/data-formats.md. `files` is from `layout.start_parsing`."""
+    """The tables of docs/data-formats.md. `files`, from `layout.start_parsing`, loses its trajectories.
+
+    They are large, and of no use once they are scenes.
+    """
     trajectories_path, trials_path = _required(folder, "trajectories"), _required(folder, "trials")
     if "fixations" not in files:
         _required(folder, "gaze")

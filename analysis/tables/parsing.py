@@ -1,8 +1,11 @@
 """Parse one CSV or Parquet table as people really save it, or say what is wrong with it."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 from unicodedata import normalize
@@ -24,8 +27,8 @@ MISSING = ["", ".", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NAN", "NULL
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _PIECE_BYTES, _BLOCK_BYTES = 2**21, 2**18
 """What a thread takes of a file at a time, and what Arrow parses of that at once: a core's cache holds it."""
-_MAX_THREADS = 8
-"""More would parse pieces faster than they are joined, and those would pile up."""
+_PIECES_AHEAD = 16
+"""Of those that are joined. More would only pile up."""
 _TYPES = {"text": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64(), "single": pa.float32()}
 _STORED_AS = {"text": np.int32, "number": np.float64, "single": np.float32}
 
@@ -55,15 +58,16 @@ def read_table(
 def _read_csv(path: Path, header: Header, kinds: Mapping[str, Kind]) -> Table:
     names = [name or f" {index}" for index, name in enumerate(header.names)]
     try:
-        return _gather(path, _typed_batches(path, header, names, kinds), kinds, header.line + 1)
+        with closing(_typed_batches(path, header, names, kinds)) as batches:
+            return _gather(path, batches, kinds, header.line + 1)
     except (pa.ArrowInvalid, UnicodeDecodeError):
-        # Another decimal mark, stray spaces or a real fault: look at the text itself.
+        # Another decimal mark, stray spaces, a line break in a cell or a real fault: look at the text itself.
         return _gather(path, _text_batches(path, header, names, kinds), kinds, header.line + 1)
 
 
 def _typed_batches(
     path: Path, header: Header, names: list[str], kinds: Mapping[str, Kind]
-) -> Iterator[pa.RecordBatch]:
+) -> Generator[pa.RecordBatch]:
     """In pieces: Arrow's own stream uses one core, and reading at once would double the memory."""
     types = csv.ConvertOptions(
         column_types={name: _TYPES[kind] for name, kind in kinds.items()},
@@ -88,11 +92,14 @@ def _typed_batches(
         piece = pa.py_buffer(file.read_at(end - start, start))
         return csv.read_csv(piece, options, separator, types).to_batches()
 
-    with pa.OSFile(str(path)) as file, ThreadPoolExecutor(min(pa.cpu_count(), _MAX_THREADS)) as pool:
+    ahead: deque[Future[list[pa.RecordBatch]]] = deque()
+    with pa.OSFile(str(path)) as file, ThreadPoolExecutor(pa.cpu_count()) as pool:
         size = file.size()
         edges = sorted({0, *map(line_after, range(_PIECE_BYTES, size, _PIECE_BYTES)), size})
-        for batches in pool.map(parse, edges, edges[1:]):
-            yield from batches
+        for start, end in pairwise(edges):
+            ahead.append(pool.submit(parse, start, end))
+            while len(ahead) > (_PIECES_AHEAD if end < size else 0):
+                yield from ahead.popleft().result()
 
 
 def _text_batches(
@@ -114,7 +121,10 @@ def _text_batches(
                 use_threads=False, skip_rows=header.line - 1, column_names=names, skip_rows_after_names=1
             ),
             csv.ParseOptions(
-                delimiter=header.separator, ignore_empty_lines=False, invalid_row_handler=skip_if_blank
+                delimiter=header.separator,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=skip_if_blank,
             ),
             csv.ConvertOptions(column_types=dict.fromkeys(kinds, pa.string()), include_columns=list(kinds)),
         )
@@ -128,6 +138,8 @@ def _text_batches(
             ) from None
         if "UTF8" in str(error):
             raise not_utf8(path) from None
+        if "straddling" in str(error) and path.stat().st_size < HEAD_BYTES:
+            return  # A header with no line break after it, and so no rows.
         cause = "a line is over 1 MB long" if "straddling" in str(error) else error
         raise AnalysisError(f"{path}: this is not a CSV table ({cause}). Save it again as CSV.") from None
 

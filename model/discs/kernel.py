@@ -2,6 +2,7 @@
 
 Equation numbers are the paper's. Lengths are in degrees, and velocities in degrees per sample. Each `Lanes`
 value stands for 16 runs at once, so a choice that differs between runs is written `where(condition, a, b)`.
+To assign is to find the `nearest` and then to `settle`, both in `matching`.
 """
 
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from model.compilation import announce_compilation, inlined, kernel
-from model.discs.matching import Observation, Point, Room, View, nearest, observation_of, room_for, settle
+from model.discs.matching import Observation, Point, Room, View, nearest, room_for, settle
 from model.lanes import Lanes, empty_lanes, full, records, where
 from model.stimulus import FloatArray, IntArray
 
@@ -51,7 +52,6 @@ class Scratch(NamedTuple):
     """Room to work in, since compiled code cannot allocate it."""
 
     objects: FloatArray
-    """0, 1, 2, ... Loading such a number is quicker than converting it."""
     seen_before: FloatArray
     expected: FloatArray
     given: FloatArray
@@ -114,20 +114,18 @@ def run_steps(
                     given[i] = nearest(expected[i], view)
                 settle(expected, view, given, room.matching)
 
-                # Predicting again is quicker than storing the prediction.
+                # Predicting again is quicker than storing the prediction, and two loops quicker than one.
                 if rules.variant == RELEASED:
                     # The authors' script knows the object's own past, and does not square σ.
                     for i in range(len(filters)):
                         z, r = given[i], full(sd[targets[i]] / RELEASED_PX_PER_DEG)
-                        z_before = observation_of(z.object, View(seen_before, sd, room.objects))
+                        z_before = _position_of(z.object, seen_before, room.objects)
                         filters[i] = update(predict(filters[i], step, rules), z, z_before, r, rules)
                         assigned[i] = Held(z.x, z.y, z.object)
                 else:
                     for i in range(len(filters)):
-                        z = given[i]
-                        filters[i] = update(
-                            predict(filters[i], step, rules), z, assigned[i], z.sd * z.sd, rules
-                        )
+                        z, r = given[i], given[i].sd * given[i].sd
+                        filters[i] = update(predict(filters[i], step, rules), z, assigned[i], r, rules)
                         assigned[i] = Held(z.x, z.y, z.object)
 
 
@@ -171,7 +169,7 @@ def predict(f: Filter, step: int, rules: Rules) -> Filter:
 
 
 @inlined
-def update(f: Filter, z: Observation, z_before: Observation | Held, r: Lanes, rules: Rules) -> Filter:
+def update(f: Filter, z: Observation, z_before: Held | Point, r: Lanes, rules: Rules) -> Filter:
     """Eq. 7: weigh the prediction against the assigned observation z, whose variance is taken to be r."""
     precision = 1 / (f.position_variance + r)
     position_gain, velocity_gain = f.position_variance * precision, f.covariance * precision
@@ -190,3 +188,11 @@ def update(f: Filter, z: Observation, z_before: Observation | Held, r: Lanes, ru
         f.velocity_variance - velocity_gain * f.covariance,
         f.drop_step,
     )
+
+
+@inlined
+def _position_of(index: Lanes, seen: list[Point], objects: FloatArray) -> Point:
+    x = y = full(np.nan)
+    for m in range(len(seen)):
+        x, y = where(index == objects[m], seen[m].x, x), where(index == objects[m], seen[m].y, y)
+    return Point(x, y)

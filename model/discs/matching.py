@@ -34,7 +34,8 @@ class View(NamedTuple):
 
     xy: list[Point]
     sd: FloatArray
-    object: FloatArray
+    objects: FloatArray
+    """0, 1, 2, ... Loading such a number is quicker than converting it."""
 
 
 class _Distance(NamedTuple):
@@ -42,7 +43,7 @@ class _Distance(NamedTuple):
 
 
 class Room(NamedTuple):
-    """Room to work in, since compiled code cannot allocate it."""
+    """The arrays that `settle` works in."""
 
     wanted: FloatArray
     distances: FloatArray
@@ -115,15 +116,6 @@ def _search(runs: int, expected: list[Point], view: View, given: list[Observatio
 
 
 @inlined
-def observation_of(index: Lanes, view: View) -> Observation:
-    """How one object is seen, which may be another in each run."""
-    found = _nothing()
-    for m in range(len(view.xy)):
-        found = _either(index == view.object[m], _observation(view, m), found)
-    return found
-
-
-@inlined
 def _next_nearest(a: Point, b: Point, view: View, taken: Lanes) -> tuple[Observation, Observation]:
     """What two rivals would each get without the object that they want."""
     best_a = best_b = _nothing()
@@ -149,7 +141,7 @@ def _nearer(
 
 @inlined
 def _observation(view: View, m: int) -> Observation:
-    return Observation(view.xy[m].x, view.xy[m].y, full(view.sd[m]), full(view.object[m]))
+    return Observation(view.xy[m].x, view.xy[m].y, full(view.sd[m]), full(view.objects[m]))
 
 
 @inlined

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -196,6 +197,30 @@ def test_a_table_that_is_parsed_in_pieces_loses_no_row_at_a_seam(form, tmp_path,
     assert_is_the_planted_cohort(load(tmp_path, SAVED_AS[form]))
     assert len(parsing.read_table(tmp_path / "gaze.csv", {"time_s": "number"})) == 3 * len(TIME_S)
     assert max(sizes) < 500
+
+
+def test_line_breaks_in_cells_survive_the_seams_of_a_large_table(tmp_path):
+    notes = [f"note {row}" + "\nand more" * 5 for row in range(60_000)]
+    pd.DataFrame({"time_s": range(60_000), "note": notes}).to_csv(tmp_path / "t.csv", index=False)
+    table = parsing.read_table(tmp_path / "t.csv", {"time_s": "number"}, others=True)
+    assert table.texts["note"].tolist() == notes
+
+
+def test_a_header_alone_is_a_table_without_rows_even_with_no_line_break(tmp_path):
+    (tmp_path / "t.csv").write_text("trial,time_s", encoding="utf-8")
+    assert len(parsing.read_table(tmp_path / "t.csv", {"trial": "text", "time_s": "number"})) == 0
+
+
+def test_parsing_stops_at_a_fault(tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_bytes(b"trial\n" + b"1\n" * 100 + b"\xe9\n" + b"1\n" * 50_000)
+    monkeypatch.setattr(parsing, "_PIECE_BYTES", 101)
+    pieces, read_csv = [], parsing.csv.read_csv
+    monkeypatch.setattr(parsing.csv, "read_csv", lambda *how: pieces.append(how) or read_csv(*how))
+    threads = set(threading.enumerate())
+    with pytest.raises(AnalysisError, match="UTF-8"):
+        parsing.read_table(tmp_path / "t.csv", {"trial": "text"})
+    assert 0 < len(pieces) < 30
+    assert set(threading.enumerate()) <= threads
 
 
 @pytest.mark.parametrize("signal", ["fixations", "samples"])
