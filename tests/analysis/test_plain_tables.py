@@ -200,8 +200,8 @@ def test_a_table_that_is_parsed_in_pieces_loses_no_row_at_a_seam(form, tmp_path,
 
 
 def test_line_breaks_in_cells_survive_the_seams_of_a_large_table(tmp_path):
-    notes = [f"note {row}" + "\nand more" * 5 for row in range(60_000)]
-    pd.DataFrame({"time_s": range(60_000), "note": notes}).to_csv(tmp_path / "t.csv", index=False)
+    notes = [f"note {row}\nand more" for row in range(100_000)]
+    pd.DataFrame({"time_s": range(100_000), "note": notes}).to_csv(tmp_path / "t.csv", index=False)
     table = parsing.read_table(tmp_path / "t.csv", {"time_s": "number"}, others=True)
     assert table.texts["note"].tolist() == notes
 
@@ -217,10 +217,10 @@ def test_parsing_stops_at_a_fault(tmp_path, monkeypatch):
     pieces, read_csv = [], parsing.csv.read_csv
     monkeypatch.setattr(parsing.csv, "read_csv", lambda *how: pieces.append(how) or read_csv(*how))
     threads = set(threading.enumerate())
-    with pytest.raises(AnalysisError, match="UTF-8"):
+    with pytest.raises(AnalysisError, match="UTF-8") as kept:  # A kept error keeps the parser's frames.
         parsing.read_table(tmp_path / "t.csv", {"trial": "text"})
+    assert set(threading.enumerate()) <= threads, kept.value
     assert 0 < len(pieces) < 30
-    assert set(threading.enumerate()) <= threads
 
 
 @pytest.mark.parametrize("signal", ["fixations", "samples"])
