@@ -131,25 +131,32 @@ def init(
 
 @app.command()
 def generate(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for the trial set.")],
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="Store the scenes in this folder, as a trial set.")
+    ] = None,
     study: StudyName = "discs",
     seed: Annotated[
         int | None, Option(min=0, max=2**63 - 1, metavar="N", help="In place of the study's.")
     ] = None,
     tables: Annotated[bool, Option("--tables", help="Also write trajectories.csv and scenes.csv.")] = False,
 ) -> None:
-    """Generate a study's scenes and store them as a trial set."""
+    """Make a study's scenes, and say how long a session takes."""
     from experiment.operator.overview import overview
     from experiment.study.scenes import SceneShares
     from experiment.study.schema import load_study
     from stimuli.tables import scene_tables
     from stimuli.trial_set import write_trial_set
 
+    if tables and out is None:
+        raise SessionError("--tables needs a folder to write to. Give it with --out.")
     settings = load_study(study)
     if seed is not None:
         settings = settings.model_copy(update={"design": settings.design.model_copy(update={"seed": seed})})
     trial_set = SceneShares(settings).generate()
     lines = list(overview(settings, trial_set))
+    if out is None:
+        print(*lines, "Nothing was stored. To keep the scenes, give --out.", sep="\n")
+        return
     with scene_tables(trial_set, out, keep=tables):
         write_trial_set(trial_set, out)
     print(f"{out}: {len(trial_set.scenes)} scenes and {len(trial_set.practice)} for practice.")

@@ -284,7 +284,7 @@ def test_trials_that_do_not_pair_up_are_named(lab):
     ("change", "message"),
     [
         ({"recordings": {"add_to_trial": None}}, "0 to 2 in `recordings`, but 1 to 3 .* `add_to_trial: 1`"),
-        ({"recordings": {"onset_message": "motion"}}, "(?s)no message fits.* 3 × motion starts, track 1"),
+        ({"recordings": {"onset_message": "motion"}}, "(?s)no message fits.* 3 like: motion starts, track 1"),
         ({"recordings": {"onset_message": "*r*"}}, "trial 1 has 2 onsets"),
         ({"recordings": {"onset_message": "*track <trial>"}}, "count differently"),
         ({"recordings": {"files": "<participant>.asc"}}, "no file fits .* as in eye/s01.asc"),
@@ -334,7 +334,7 @@ def test_rows_of_two_eyes_are_not_mixed(lab):
 def test_a_starting_map_shows_the_folder_and_guesses_nothing(lab):
     save(path := lab.parent / "map.yaml", text := starting_map(lab))
     for seen in (
-        "3 × TRIALID 0",
+        "3 like: TRIALID 0",
         "size_px: [1920, 1080]",
         "trial, phase, track",
         "tracks/track*.csv: 3 files",

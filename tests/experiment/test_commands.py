@@ -154,6 +154,17 @@ def test_a_mistake_gets_a_message(command, monkeypatch, line, complaint):
     assert complaint in output
 
 
+def test_generate_without_a_folder_tells_the_length_and_stores_nothing(lab, command):
+    before = set(lab.root.rglob("*"))
+    succeeded, said = command("generate --study study.yaml")
+    assert succeeded
+    assert "A session: about" in said
+    succeeded, said = command("generate --study study.yaml --tables")
+    assert not succeeded
+    assert "Give it with --out" in said
+    assert set(lab.root.rglob("*")) == before
+
+
 def test_generate_gives_the_length_and_trials_and_preview_any_condition(lab):
     viewing = {"free": {}, "guided": {"procedure": {"gaze_cue": "centre"}}}
     lab.write_study(design={"duration_s": 30}, conditions={"viewing": viewing})

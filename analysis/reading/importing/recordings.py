@@ -144,7 +144,7 @@ def recurring_messages(recording: Recording) -> list[str]:
         if not _HOST_MESSAGE.match(text):
             kinds.setdefault(re.sub(r"-?[\d.]*\d", "*", text), []).append(text)
     common = [texts for texts in kinds.values() if len(texts) > 1] or list(kinds.values())
-    return [f"{len(texts):5} × {' '.join(texts[0].split())[:120]}" for texts in common[:40]]
+    return [f"{len(texts):5} like: {' '.join(texts[0].split())[:120]}" for texts in common[:40]]
 
 
 def screens_px(recording: Recording) -> list[tuple[float, ...]]:

@@ -130,7 +130,8 @@ def _findings(
         ]
         answer = " ".join(["Gaze differed between conditions.", *clauses])
         if not clauses:
-            answer = f"No measure of gaze differed reliably with {listed(of_gaze['effect'].unique())}."
+            tested = listed(of_gaze["effect"].unique(), conjunction="or")
+            answer = f"No measure of gaze differed reliably with {tested}."
         detail = "These are main effects, after Holm's adjustment."
         detail += " With more targets, any gaze is more often near one." * ("load" in changed.groups)
         question = "Did people look differently in different conditions?"

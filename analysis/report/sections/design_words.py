@@ -72,6 +72,8 @@ def level_words(factor: str, level: object) -> str:
     text = level_text(level)
     if factor == "load":
         return f"{text} target{'s' * (text != '1')}"
+    if factor == "occlusion" and 0 <= (share := pd.to_numeric(text, errors="coerce")) < 1:
+        return f"{100 * share:g}% of the arena hidden" if share else "no occluder"
     if factor_title(factor) == "viewing":
         return _VIEWING.get(text, text)
     return text + _UNITS.get(factor, "")

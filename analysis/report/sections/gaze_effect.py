@@ -87,6 +87,7 @@ def _tests(section: Section, tests: pd.DataFrame, outcome: str) -> None:
         sentences.append("With so few scenes, this holds for them alone.")
     answer = f"Within a person, gaze {'predicted' if found else 'did not reliably predict'} how a trial went."
     plain = _WORDS[prediction.conclusion(tests)].format(size=correlation(main["r"]))
+    plain += " In a study of this size, that could be chance." * bool(not found and main["r"] > 0.2)
     plain += f" {ONLY_THESE}" * (found and main["over"] == "scenes")
     finding = Finding(
         "gaze within people", _QUESTION, answer, " ".join(sentences), found, plain=plain, rank=Rank.GAZE

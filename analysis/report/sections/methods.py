@@ -1,5 +1,6 @@
 """A methods text from the record, with the topics of the reporting guideline of Dunn et al. (2023)."""
 
+import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -46,24 +47,25 @@ _HOST = {
     | dict.fromkeys((*_OFF, "AREA"), "pupil size as area"),
 }
 _STATISTICS = (
-    "All tests were two-sided at 5%. Means have t intervals over participants. Correlations have t tests and "
-    f"the intervals that go with them, or percentile intervals from {RESAMPLES:,} bootstrap samples of "
-    "participants where each gave several points."
+    "All tests were two-sided, with α = 0.05. Means are given with 95% t intervals over participants. "
+    "Correlations were tested with t tests. Where each participant contributed several points to a "
+    f"correlation, it has a percentile interval from {RESAMPLES:,} bootstrap samples of participants."
 )
 _DESIGN_STATISTICS = (
-    " The design was tested by analysis of variance on participants' cell means, with type III sums of "
-    "squares and Greenhouse and Geisser's correction. Where people shared scenes, an effect within people "
-    "also had to pass a quasi-F test over participants and scenes, given two scenes in each cell. Each "
-    "factor's planned contrasts have Holm's adjustment."
+    " We tested the design by analysis of variance on each participant's mean in each condition, with type "
+    "III sums of squares and the Greenhouse-Geisser correction. Where participants saw the same scenes, and "
+    "each condition had at least two, an effect within participants also had to generalise over scenes "
+    "(quasi-F test). Each factor's planned contrasts were adjusted by Holm's method."
 )
 _GAZE_STATISTICS = (
-    " Gazes were compared by the squared error of their predictions, paired by trial, in t tests "
-    "with jackknife errors clustered by participant and by scene, wherever there were at least four. "
-    "An effect of gaze within people was tested in a fixed order, each step only if the one before passed: "
-    "own gaze against other people's on the same scene in the same condition, with each person's mean model "
-    "accuracy regressed out; the same for gaze from the first quarter of the trial; and the same for which "
-    "nontargets were clicked, if that was known. Comparisons with the other control gazes have "
-    "Holm's adjustment."
+    "To compare two gazes, we gave each to the model and took the squared error with which it predicted the "
+    "responses. The differences, trial by trial, were tested with t tests. Their jackknife standard errors "
+    "were clustered by participant and by scene, wherever there were at least four of these. "
+    "Three tests asked whether gaze mattered within a participant, and each counted only if the one before "
+    "it was significant. The first compared their own gaze with that of other participants on the same scene "
+    "in the same condition, after regressing out the model's mean accuracy with each person's gaze. The "
+    "second used only gaze from the first quarter of the trial. The third asked which nontargets were "
+    "clicked, where that was known. Comparisons with the other control gazes were adjusted by Holm's method."
 )
 
 
@@ -71,9 +73,9 @@ def methods_section(evidence: Evidence) -> Section:
     """Paragraphs to paste into a paper. What the record cannot know is marked, never guessed."""
     section = Section("methods", "Methods")
     section.say(
-        "Filled in from the data. Square brackets mark what the record cannot know. The eye tracking "
-        f"paragraph is meant to cover the minimal reporting guideline of {GUIDELINE}. Hold it against their "
-        "checklist before you say that it does."
+        "This text is filled in from the data, for you to adapt. Square brackets mark what only you can "
+        "know. The paragraph on eye tracking is meant to cover the minimal reporting guideline of "
+        f"{GUIDELINE}. Compare it with their checklist before you say that it does."
     )
     no_gaze = {"Data processing": "No gaze was analysed."}
     items = no_gaze if evidence.cohort.policy else _guideline_items(evidence)
@@ -87,9 +89,8 @@ def methods_section(evidence: Evidence) -> Section:
         " ".join(items.values()),
         _exclusion(evidence),
         _model(evidence),
-        _STATISTICS
-        + _DESIGN_STATISTICS * bool(evidence.factors)
-        + _GAZE_STATISTICS * (not evidence.cohort.policy),
+        _STATISTICS + _DESIGN_STATISTICS * bool(evidence.factors),
+        *[_GAZE_STATISTICS] * (not evidence.cohort.policy),
     ]
     section.numbers["methods_text"] = "\n\n".join(filter(None, [evidence.cohort.label, *paragraphs]))
     for paragraph in paragraphs:
@@ -144,14 +145,15 @@ def _task(evidence: Evidence) -> str:
     if between:
         sentences.append(f"People differed in {_levels(trials, between)}.")
     if adapted:
-        sentences.append(f"People had speeds of their own, from {_range(trials[SPEED])} °/s.")
+        sentences.append(f"Speed was set for each participant, and ranged from {_range(trials[SPEED])} °/s.")
     if len(found := setups(cohort)) > 1:
         ways = (
             f"{each.name} ({count(len(each.participants), 'participant')}) had {_assignments(each.settings)}"
             for each in found
         )
         sentences.append(
-            f"Sessions differed, and their setup was a factor between people: {'; '.join(ways)}."
+            "Sessions were not all run alike, so we added their setup as a factor between participants: "
+            f"{'; '.join(ways)}."
         )
     return " ".join(sentences)
 
@@ -187,7 +189,7 @@ def _guideline_items(evidence: Evidence) -> dict[str, str]:
     loss = _span(people["gaze_loss"], ".1%")
     signal = {
         "Sampling frequency": f"The measured sampling rate was {rate_hz} Hz.",
-        "Data loss": f"Of the analysed frames, {loss} had no gaze, blinks included.",
+        "Data loss": f"Gaze was missing on {loss} of the analysed frames, blinks included.",
         "Data processing": _processing(cohort),
     }
     if stand_ins := [text for kind, text in _STAND_INS.items() if kind in set(cohort.trials["data_kind"])]:
@@ -334,17 +336,25 @@ def _processing(cohort: Cohort) -> str:
         )
     elif "table" in origins:
         rule = f"the source's own parser where it gave events, and otherwise by {rule}"
-    fixation = "the mean position of its fixation, or during a saccade of the next one"
-    taken = {
-        "fixations": f"{fixation}. Fixations were found by {rule}",
-        "pursuit": f"{fixation}, and during smooth pursuit the eye's position at that moment. These events "
-        "were found in the samples by motgaze's detector; trials without samples had the source's fixations",
-        "samples": "the nearest gaze sample",
+    found = {
+        "fixations": f"Fixations were found by {rule}.",
+        "pursuit": "During smooth pursuit it was the gaze sample of that moment. Fixations, saccades and "
+        "pursuit were found by motgaze's detector, except in trials that came with fixations but no samples.",
+        "samples": "",
     }[cohort.signal]
     no_samples = "sample_rate_hz" in cohort.trials and cohort.trials["sample_rate_hz"].isna().all()
     if no_samples and not cohort.sessions:
-        taken = f"{fixation}. Fixations came with the data {_gap('how they were found')}"
-    return f"Each display frame was given {taken}. Frames without gaze held the last position before them."
+        found = f"Fixations came with the data {_gap('how they were found')}."
+    taken = (
+        "During a fixation this was the fixation's mean position, and during a saccade the position at which "
+        f"the eye next rested. {found}"
+        if found
+        else "This was the nearest gaze sample."
+    )
+    return (
+        f"We took one position of gaze for each display frame. {taken} Where gaze was missing, we used its "
+        "last known position."
+    )
 
 
 def _exclusion(evidence: Evidence) -> str:
@@ -367,8 +377,8 @@ def _exclusion(evidence: Evidence) -> str:
     )
     if not recorded.policy:
         sentences.append(
-            f"Trials that lost over {rules.max_gaze_loss:.0%} of their gaze, or had none that was usable, "
-            f"counted only for their response ({count(len(gazes), 'trial')})."
+            f"A trial entered no analysis of gaze if over {rules.max_gaze_loss:.0%} of its gaze was missing, "
+            f"or none was usable ({count(len(gazes), 'trial')}). Its response still counted."
         )
     return " ".join(sentences)
 
@@ -379,14 +389,20 @@ def _assignments(settings: dict[str, object]) -> str:
 
 def _model(evidence: Evidence) -> str:
     own, cohort = evidence.own, evidence.cohort
-    departures = f", with {_assignments(own.model.departures)}" if own.model.departures else ""
-    controls = "" if cohort.policy else " and with each control gaze, on the same noise"
-    summary = (
-        f"{own.model.description}{departures}, did each trial {own.runs} times with {cohort.gaze_name}"
-        f"{controls} (motgaze {VERSION}, seed {own.seed})."
-    )
-    if (fewest := min(each.runs for each in evidence.simulations.values())) < own.runs:
-        summary += (
-            f" With gaze that was reversed, shifted or from another scene, it did the first {fewest} runs."
+    model = re.sub(r"^(The|An?) ", lambda article: article[0].lower(), own.model.description)
+    sentences = [
+        f"We simulated the task with {model}, in motgaze {VERSION}.",
+        f"Its settings were {_assignments(own.model.departures)}." * bool(own.model.departures),
+        *own.model.method_notes,
+        f"The model did each trial {own.runs} times with {cohort.gaze_name} (seed {own.seed}).",
+    ]
+    if not cohort.policy:
+        sentences.append(
+            "It did the trial again, with the same random noise, under each of several control gazes, such "
+            "as the participant's gaze reversed in time."
         )
-    return " ".join([summary, *own.model.method_notes])
+    if (fewest := min(each.runs for each in evidence.simulations.values())) < own.runs:
+        sentences.append(
+            f"With gaze that was reversed, shifted or from another scene, it did the first {fewest} runs."
+        )
+    return " ".join(filter(None, sentences))

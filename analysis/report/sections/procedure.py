@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import PureWindowsPath
 
 import pandas as pd
@@ -52,11 +53,12 @@ def procedure_paragraphs(cohort: Cohort) -> list[str]:
         setup.name.removeprefix("setup "): cohort.sessions[setup.participants[0]].info.study
         for setup in setups(cohort)
     }
-    stimuli, trial, staircase = study_paragraphs(studies)
+    practised = any(session.info.practice for session in cohort.sessions.values())
+    stimuli, trial, staircase = study_paragraphs(studies, practised=practised)
     return [stimuli, trial, f"{_session(cohort)} {staircase}".strip()]
 
 
-def study_paragraphs(studies: Mapping[str, Study]) -> list[str]:
+def study_paragraphs(studies: Mapping[str, Study], *, practised: bool = True) -> list[str]:
     """The stimuli, a trial, and any staircase. `studies` has one for each setup."""
     conditions = [
         replace(condition, levels=condition.levels | {"setup": setup})
@@ -64,7 +66,7 @@ def study_paragraphs(studies: Mapping[str, Study]) -> list[str]:
         for condition in conditions_of(study)
     ]
     stimuli = (_objects, _motion, _bounces, _regions, _occluder, _blanks, _repeats)
-    trial = (_cue, _viewing, _mask, _dots, _response, _feedback)
+    trial = (_cue, _viewing, _mask, _dots, _response, partial(_feedback, practised=practised))
     return [_told(topics, conditions) for topics in (stimuli, trial, [_staircase])]
 
 
@@ -242,9 +244,10 @@ def _response(condition: Condition) -> str:
     }[condition.procedure.response]
 
 
-def _feedback(condition: Condition) -> str:
+def _feedback(condition: Condition, *, practised: bool) -> str:
     procedure = condition.procedure
-    if procedure.feedback == "never" or procedure.response == "watch":
+    shown = procedure.feedback == "always" or (procedure.feedback == "practice" and practised)
+    if not shown or procedure.response == "watch":
         return "there was no feedback."
     when = "after every trial" if procedure.feedback == "always" else "in practice only"
     return f"feedback was shown for {procedure.feedback_s:g} s {when}."
@@ -295,8 +298,9 @@ def _order(study: Study) -> list[str]:
         )
     if (study.conditions or study.visits) and not study.design.trajectories:
         sentences.append(
-            "Conditions had different scenes, which were rotated over participants where designs were alike."
+            "Each condition had scenes of its own. Between conditions with the same objects and motion, "
+            "these were rotated over participants."
             if order.scenes == "rotated"
-            else "Conditions of like design showed the same scenes."
+            else "Conditions with the same objects and motion showed the same scenes."
         )
     return sentences

@@ -80,7 +80,7 @@ def test_an_extra_column_that_is_taken_for_a_factor_is_named(cohort):
 def test_the_methods_do_not_call_a_trial_without_gaze_excluded(cohort):
     text = methods_section(gather(without_gaze(cohort, ROWS < 2), runs=16)).numbers["methods_text"]
     assert "No participant or trial was excluded." in text
-    assert "only for their response (2 trials)" in text
+    assert "(2 trials). Its response still counted." in text
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from analysis.report.clips import example_clips
-from analysis.report.sections.design_words import interaction_words
+from analysis.report.sections.design_words import interaction_words, level_words
 from analysis.report.sections.methods import methods_section
 from analysis.report.sections.procedure import study_paragraphs
 from experiment.study.schema import BUILT_IN, Study, load_study
@@ -43,6 +43,16 @@ def test_setups_are_told_apart_only_where_they_differ():
     text = " ".join(study_paragraphs({"1": Study(), "2": Study(procedure={"cue_s": 3})}))
     assert "Where setup was 2, the targets took another colour (#ffe000) for 3 s" in text
     assert text.count("Where setup") == 2
+
+
+def test_feedback_in_practice_is_not_claimed_where_nobody_practised():
+    assert "in practice only" in study_paragraphs({"1": Study()})[1]
+    assert "There was no feedback." in study_paragraphs({"1": Study()}, practised=False)[1]
+
+
+def test_a_level_of_occlusion_says_what_was_hidden():
+    words = [level_words("occlusion", level) for level in (0.0, 0.25, "wide", 40)]
+    assert words == ["no occluder", "25% of the arena hidden", "wide", "40"]
 
 
 def test_a_group_is_no_property_of_trials(evidence):
