@@ -13,9 +13,10 @@ from pydantic import Field
 
 from model.errors import ModelError
 from model.guessing import fill_with_guesses
-from model.interface import Model, Stepper
+from model.interface import Model, Runs, Stepper
 from model.looking import Habits, Plan, obey, plan_gaze
 from model.stimulus import FloatArray, IntArray, Stimulus, checked_gazes
+from model.trackers import track
 from model.tracking import Seed
 
 Differences = Literal["gaze", "lapses", "gaze-follows-lapses", "both"]
@@ -24,6 +25,9 @@ Differences = Literal["gaze", "lapses", "gaze-follows-lapses", "both"]
 WITH_SKILL = {"centre_share": (0.3, 0.0), "rescue_share": (0.0, 0.38), "scatter_deg": (5.0, 0.2)}
 CENTROID_SHARES = (0.72, 1.0)
 FIXATIONS_PER_S = (1.15, 3.55)
+
+ASKED_EVERY_S = 1.0
+"""How often a model that offers no beliefs is asked what it holds."""
 
 
 class Observer(Habits):
@@ -155,23 +159,29 @@ def _attempt(trial: _Trial, observer: Observer, rng: np.random.Generator, *, cli
     if path_deg is None and observer.gaze_follows_beliefs:
         if stepper is None:
             return _loop_by_repeating(model, plan, believed, seed)
-        return _loop_by_stepping(stepper, plan, believed, seed)
+        return _loop_by_stepping(model, stepper, plan, believed, seed)
     gaze_deg = plan.gaze_deg(believed) if path_deg is None else obey(stimulus, observer, path_deg, rng)
     if not clicks:
         return _Attempt(gaze_deg, stimulus.targets, plan, believed)
-    tracking = model.track(stimulus, gaze_deg, runs=1, seed=seed, threads=1)
+    tracking = track(stimulus, gaze_deg, model, runs=1, seed=seed, threads=1)
     return _Attempt(gaze_deg, tracking.chosen[0, 0], plan, believed)
 
 
-def _loop_by_stepping(stepper: Stepper, plan: Plan, believed: NDArray[np.bool_], seed: int) -> _Attempt:
+def _loop_by_stepping(
+    model: Model, stepper: Stepper, plan: Plan, believed: NDArray[np.bool_], seed: int
+) -> _Attempt:
     """Track up to each fixation, and aim it at what is then held."""
     stimulus, gaze_deg = plan.stimulus, plan.gaze_deg(believed)
-    [run] = stepper.begin(seed, 1, stimulus.targets)
+
+    def begin() -> Runs:
+        masked = stimulus.mask and model.stepper(stimulus.with_gaze(gaze_deg))
+        return (masked or stepper).begin(seed, 1, stimulus.targets)[0]
+
     steps_before = np.minimum(
         stepper.gaze_frames.searchsorted(plan.onsets),
         stepper.time_s.searchsorted(stimulus.time_s[plan.onsets]),
     )
-    done, held = 1, stimulus.targets.tolist()
+    run, done, held = begin(), 1, stimulus.targets.tolist()
     for fixation, stop in enumerate([*steps_before.tolist(), len(stepper.time_s)]):
         if stop > done:
             run, done = run.advance(gaze_deg[None, stepper.gaze_frames[done:stop]]), stop
@@ -179,6 +189,8 @@ def _loop_by_stepping(stepper: Stepper, plan: Plan, believed: NDArray[np.bool_],
             if held != before:
                 believed[fixation:] = _taken_for_targets(held, believed[fixation - 1])
                 gaze_deg = plan.gaze_deg(believed)
+                if stimulus.mask and stop < len(stepper.time_s):  # The new gaze hides other objects.
+                    run, done = begin(), 1
     guess_order = np.random.default_rng(seed).random((1, len(stimulus.is_target)))
     return _Attempt(gaze_deg, fill_with_guesses(run.held, guess_order)[0, 0], plan, believed)
 
@@ -186,20 +198,35 @@ def _loop_by_stepping(stepper: Stepper, plan: Plan, believed: NDArray[np.bool_],
 def _loop_by_repeating(model: Model, plan: Plan, believed: NDArray[np.bool_], seed: int) -> _Attempt:
     """Do the whole trial again on the same noise, until gaze and beliefs agree.
 
-    Beliefs depend only on earlier gaze, so each pass settles at least one more fixation. A model that has no
-    beliefs takes one pass, and so looks at the true targets.
+    Beliefs depend only on earlier gaze, so each pass settles at least one more fixation.
     """
     stimulus = plan.stimulus
     for _ in plan.onsets:
         gaze_deg, aimed_at = plan.gaze_deg(believed), believed.copy()
-        tracking = model.track(stimulus, gaze_deg, runs=1, seed=seed, beliefs=True, threads=1)
-        if (beliefs := tracking.beliefs) is not None:
-            steps_before = stimulus.frames_at(beliefs.time_s).searchsorted(plan.onsets[1:])
-            for fixation, held in enumerate(beliefs.assigned[0, 0, steps_before - 1].tolist(), start=1):
-                believed[fixation] = _taken_for_targets(held, believed[fixation - 1])
+        tracking = track(stimulus, gaze_deg, model, runs=1, seed=seed, beliefs=True, threads=1)
+        if (beliefs := tracking.beliefs) is None:
+            return _loop_by_asking(model, plan, believed, seed)
+        steps_before = stimulus.frames_at(beliefs.time_s).searchsorted(plan.onsets[1:])
+        for fixation, held in enumerate(beliefs.assigned[0, 0, steps_before - 1].tolist(), start=1):
+            believed[fixation] = _taken_for_targets(held, believed[fixation - 1])
         if (believed == aimed_at).all():
             break
     return _Attempt(gaze_deg, tracking.chosen[0, 0], plan, aimed_at)
+
+
+def _loop_by_asking(model: Model, plan: Plan, believed: NDArray[np.bool_], seed: int) -> _Attempt:
+    """A model that only answers is given the trial so far. Its answer is what it believes."""
+    stimulus, gaze_deg = plan.stimulus, plan.gaze_deg(believed)
+    period = (stimulus.time_s[plan.onsets] - stimulus.time_s[0]) // ASKED_EVERY_S
+    for fixation in np.flatnonzero(np.diff(period)) + 1:
+        seen, frames = stimulus.with_gaze(gaze_deg), plan.onsets[fixation] + 1
+        held = model.track(seen.first(frames), gaze_deg[:frames], runs=1, seed=seed).chosen[0, 0]
+        in_view = held[seen.visible[frames - 1, held]]
+        believed[fixation:] = _taken_for_targets(in_view.tolist(), believed[fixation - 1])
+        gaze_deg = plan.gaze_deg(believed)
+    return _Attempt(
+        gaze_deg, track(stimulus, gaze_deg, model, runs=1, seed=seed).chosen[0, 0], plan, believed
+    )
 
 
 def _taken_for_targets(held: list[int], before: NDArray[np.bool_]) -> NDArray[np.bool_]:

@@ -17,6 +17,7 @@ from experiment.record.schema import TrialRecord
 from experiment.record.session import Session, read_session
 from experiment.study.model_input import model_stimuli
 from experiment.study.schema import Study
+from model.trackers import track
 
 
 def predict(session: Session, materials: Materials, study: Study, trial: TrialRecord) -> dict[str, object]:
@@ -27,9 +28,8 @@ def predict(session: Session, materials: Materials, study: Study, trial: TrialRe
     if gaze is None or not scene.load:
         return {"why_not": "There was no gaze." if scene.load else "There were no targets."}
     [stimulus] = model_stimuli({scene.id: scene}, task.trial_set, model, task.condition.display).values()
-    if task.procedure.contingent != "off":
-        stimulus = replace(stimulus, visible_share=task.visible_share(gaze.xy_deg))
-    tracking = model.track(stimulus, gaze.xy_deg, runs=model.default_runs, threads=1)
+    stimulus = replace(stimulus, mask=task.procedure.mask)
+    tracking = track(stimulus, gaze.xy_deg, model, runs=model.default_runs, threads=1)
     return {"model": model.name, "share": float(tracking.accuracy[0]), "targets": scene.load}
 
 

@@ -48,15 +48,12 @@ class Simulator:
         digest = hashlib.sha256(f"{task.scene.id}{task.condition.name}".encode()).digest()
         seeds = [seed, int.from_bytes(digest[:4], "big")]
         stimulus, procedure = self._stimulus(task), task.procedure
+        stimulus = replace(stimulus, mask=procedure.mask) if procedure.mask else stimulus
         # A trial that is shown again has the same gaze, so it must not break a demanded fixation.
         error_deg = min(observer.path_error_deg, procedure.fixation_radius_deg / 6)
         observer = observer.model_copy(update={"path_error_deg": error_deg})
         [behaviour] = perform(stimulus, [observer], self.model, [seeds], path_deg=task.cross_deg)
         gaze_deg = behaviour.gaze_deg
-        if procedure.contingent != "off":
-            masked = replace(stimulus, visible_share=task.visible_share(gaze_deg))
-            exact = observer.model_copy(update={"path_error_deg": 0, "path_lag_s": 0})
-            [behaviour] = perform(masked, [exact], self.model, [seeds], path_deg=gaze_deg)
         named = behaviour.in_order if procedure.response == "identify" else behaviour.selected
         held, rng = named.tolist(), np.random.default_rng([*seeds, 1])
         if task.probed is not None:

@@ -63,17 +63,6 @@ class Task:
         """How many answers the response takes."""
         return {"probe_one": 1, "watch": 0}.get(self.procedure.response, self.scene.load)
 
-    def visible_share(self, gaze_deg: FloatArray) -> FloatArray:
-        """(frames, objects): how much of each object is on the screen, given gaze (frames, 2).
-
-        That allows for the occluder, blanks, and a window or scotoma, in which lost gaze (NaN) hides all.
-        """
-        share, scene = visible_share(self.scene), self.scene
-        if (mask := self.procedure.mask) is None:
-            return share
-        distance_deg = np.linalg.norm(scene.xy_deg - gaze_deg[:, None], axis=2)
-        return share * mask.share_shown(distance_deg, scene.size_deg.mean(axis=1))
-
 
 @dataclass(frozen=True)
 class Answer:

@@ -88,9 +88,6 @@ def test_a_window_is_drawn_at_the_newest_sample_and_lost_gaze_hides_all(lab):
     assert [frame.mask.centre_deg for _, frame in stage.shown if frame.mask] == expected
     [trial] = done(lab)
     assert list(trial.record.mask_deg) == expected
-    on_first_object = trial.task.scene.xy_deg[:, 0].copy()
-    on_first_object[3] = np.nan
-    assert trial.task.visible_share(on_first_object)[:5, 0].tolist() == [1, 1, 1, 0, 1]
 
 
 def test_a_probe_dot_has_its_flips_time_also_after_dropped_frames(lab):

@@ -1,3 +1,6 @@
+import itertools
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,7 +9,7 @@ from model.errors import ModelError
 from model.observers import Observer, draw_observers, perform
 from model.parameters import DiscModel
 from model.registry import DEFAULT, MODELS, load_model
-from model.stimulus import Stimulus
+from model.stimulus import Mask, Stimulus
 from model.trackers import track
 from scripts.validate_observers import real_people, simulated_people
 from tests.model.discs_reference import bouncing_discs
@@ -125,33 +128,44 @@ def meeting():
     return Stimulus(time_s, np.stack([path_deg, -path_deg], axis=1), np.array([True, False]))
 
 
+def nearest(stimulus, gaze_deg, runs, rng):
+    """A plain model, which offers no beliefs. It follows the target of `meeting`."""
+    seen, held = stimulus.xy_deg[::10, :, 0] + rng.normal(0, 0.1, stimulus.xy_deg[::10, :, 0].shape), 0
+    for before, now in itertools.pairwise(seen):
+        held = abs(now - before[held]).argmin()
+    return [[held]] * runs
+
+
 def last_watched_and_clicked(model, **settings):
     observer = Observer(centre_share=0, scatter_deg=0, fixation_s=0.2, **settings)
     done = perform(meeting(), [observer] * 100, model, range(100))
     return np.array([(b.gaze_deg[-1, 0] < 0, b.selected[0]) for b in done]).T
 
 
-@pytest.mark.parametrize("model", [PAPER, WithoutStepping()])
+@pytest.mark.parametrize("model", [PAPER, WithoutStepping(), load_model(nearest)])
 def test_after_a_swap_gaze_goes_with_the_wrong_object(model):
     watched, clicked = last_watched_and_clicked(model)
     assert 0.3 < clicked.mean() < 0.7
     assert (watched == clicked).all()
 
 
-def test_stepping_and_repeating_close_the_same_loop():
-    observers = draw_observers(8, "gaze", 0)
-    stepped, repeated = (
-        perform(SCENES[0], observers, model, range(8)) for model in (PAPER, WithoutStepping())
-    )
+@pytest.mark.parametrize("mask", [None, Mask("window", 8), Mask("scotoma", 4)])
+def test_stepping_and_repeating_close_the_same_loop(mask):
+    observers, scene = draw_observers(8, "gaze", 0), replace(SCENES[0], mask=mask)
+    stepped, repeated = (perform(scene, observers, model, range(8)) for model in (PAPER, WithoutStepping()))
     for one, other in zip(stepped, repeated, strict=True):
         np.testing.assert_array_equal(one.gaze_deg, other.gaze_deg)
         np.testing.assert_array_equal(one.selected, other.selected)
 
 
-def test_with_a_model_that_has_no_beliefs_gaze_stays_on_the_true_targets():
-    watched, clicked = last_watched_and_clicked(load_model(lambda stimulus, gaze, runs, rng: [[1]] * runs))
-    assert clicked.all()
-    assert not watched.any()
+def test_a_target_that_is_lost_outside_a_window_draws_no_more_looks():
+    time_s, xy_deg = np.arange(301) / 60, np.tile([[-2.0, 0], [14, 0], [0, 30]], (301, 1, 1))
+    scene = Stimulus(time_s, xy_deg, np.array([True, True, False]))
+    observer = Observer(centre_share=0, rescue_share=0, centroid_share=0, scatter_deg=0, fixation_s=0.2)
+    free, windowed = (
+        perform(replace(scene, mask=mask), [observer], PAPER, [0])[0] for mask in (None, Mask("window", 5))
+    )
+    assert (len(np.unique(free.gaze_deg[:, 0])), len(np.unique(windowed.gaze_deg[:, 0]))) == (2, 1)
 
 
 @pytest.mark.parametrize(("follows", "agreement"), [(False, 0.5), (True, 1)])
