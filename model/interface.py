@@ -174,7 +174,7 @@ class Model(Parameters):
 
     @property
     def caveats(self) -> list[str]:
-        """What every report made with this model must tell its reader."""
+        """What its user is told on naming it, and what every report made with it tells the reader."""
         return []
 
     @property

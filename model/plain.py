@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import Field
 
+from model.blind_trial import LIMIT, blind_accuracy
 from model.errors import ModelError
 from model.interface import Model, Ranges
 from model.stimulus import IntArray, Stimulus, checked_gazes
@@ -98,6 +99,17 @@ class FunctionModel(Model):
     @property
     def departures(self) -> dict[str, Any]:
         return self.settings
+
+    @property
+    def caveats(self) -> list[str]:
+        if isinstance(self.source, str) or not (accuracy := blind_accuracy(self)) > LIMIT:
+            return []
+        return [
+            f"{place_of(self.function)}: this model knows more than a person can see. In a trial where "
+            f"targets change places unseen it found {accuracy:.0%} of them, and only 50% can be found. So it "
+            "tells objects apart by their index. Use stimulus.targets on the first frame alone, and find a "
+            "hidden object again by where it comes out."
+        ]
 
     @property
     def cache_key(self) -> str | None:

@@ -24,6 +24,10 @@ MODELS: dict[str, Model] = {
     "srivastava": from_module("srivastava", "model.rivals.srivastava"),
 }
 
+StudyModel = AttentionModel | DiscModel | OcclusionModel
+"""Those whose settings a study file can state."""
+KINDS: dict[str, type[Model]] = {cls().kind: cls for cls in get_args(StudyModel)}
+
 DEFAULT = "attention"
 """The model wherever none is named."""
 
@@ -74,6 +78,18 @@ def kalman_family(own: Model) -> list[Model]:
     if all(model.kind != own.kind for model in family):
         return [*family, own]
     return [with_variant(own, model.variant) if model.kind == own.kind else model for model in family]
+
+
+def stated_model(settings: dict[str, Any]) -> Model:
+    """The model in a study file. Settings without a `kind` are the disc paper's model's."""
+    if (kind := settings.get("kind", "discs")) not in list(KINDS):
+        raise ValueError(f"kind is {kind!r}. Use one of {', '.join(KINDS)}.")
+    keys = settings.keys() - DiscModel.model_fields.keys()
+    if "kind" not in settings and (
+        settings.get("variant") == "attention" or keys & AttentionModel.model_fields.keys()
+    ):
+        raise ValueError("these settings are the attention model's. Add `kind: attention` to them.")
+    return KINDS[kind].model_validate(settings)
 
 
 def built_in_from(stored: dict[str, Any]) -> Model:

@@ -9,8 +9,7 @@ from pydantic import BaseModel
 from calibration.rig import Rig
 from experiment.study.schema import BUILT_IN, Study
 from experiment.study.writing import explanations
-from model.occlusion.parameters import OcclusionModel
-from model.parameters import DiscModel
+from model.registry import KINDS
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
@@ -39,7 +38,7 @@ def page() -> str:
     sections = [(f"Study: `{name}`", value) for name, value in study if isinstance(value, BaseModel)]
     at = [name for name, _ in sections].index("Study: `model`")
     sections[at : at + 1] = [
-        (f"Study: `model`, with `kind: {m.kind}`", m) for m in (study.model, DiscModel(), OcclusionModel())
+        (f"Study: `model`, with `kind: {kind}`", cls.model_validate({})) for kind, cls in KINDS.items()
     ]
     lines = [_INTRODUCTION.format(built_in=", ".join(f"`{name}`" for name in sorted(BUILT_IN)))]
     for title, settings in [("Study", study), *sections, ("Rig", Rig())]:

@@ -5,6 +5,7 @@ hash of its text, and only a file that this user has named before answers to tha
 """
 
 import contextlib
+import functools
 import json
 import re
 import sys
@@ -33,11 +34,12 @@ def choose_model(default: Model, named: ModelLike | None = None, variant: str | 
     if isinstance(named, str | Path) and Path(named).suffix.lower() == ".json":
         model = _fitted(Path(named).expanduser())
         # A network that can run code stays barred, unless the user's study names the same one.
-        return with_variant(model if model.embedding == default.embedding else from_data(model), variant)
-    model = load_model(named)
-    if code := model.code:
+        model = model if model.embedding == default.embedding else from_data(model)
+    elif code := (model := load_model(named)).code:
         with contextlib.suppress(RecordError):
             write_atomically(_note(code.sha256), bytes(code.path), durable=False)
+    for caveat in () if isinstance(named, Model) else model.caveats:
+        _warn_once(caveat)
     return with_variant(model, variant)
 
 
@@ -45,6 +47,11 @@ def stored_form(model: Model) -> dict[str, Any]:
     """A model for a JSON file, from which `choose_model` can take it."""
     facts = {"file": str(model.code.path), "sha256": model.code.sha256} if model.code else {}
     return model.model_dump(mode="json") | facts
+
+
+@functools.cache
+def _warn_once(text: str) -> None:
+    print(f"Warning: {text}", file=sys.stderr)
 
 
 def _note(sha256: str) -> Path:

@@ -1,7 +1,7 @@
 """What a study file holds, and how a command finds one."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, cast
 
 from pydantic import Field, FiniteFloat, field_validator, model_validator
 
@@ -19,8 +19,7 @@ from experiment.study.reading import read_settings
 from experiment.study.section import Section
 from experiment.study.sense import require_sense
 from experiment.study.words import Words
-from model.occlusion.parameters import OcclusionModel
-from model.parameters import AttentionModel, DiscModel
+from model.registry import DEFAULT, MODELS, StudyModel, stated_model
 from stimuli.design import Design
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "builtin").glob("*.yaml"))}
@@ -57,7 +56,7 @@ class Study(Section):
     """Every other text that a participant sees, in any script. A name in braces is filled in."""
     tracker: TrackerSettings = TrackerSettings()
     """How the eye tracker is calibrated, and how gaze is parsed into fixations."""
-    model: AttentionModel | DiscModel | OcclusionModel = Field(AttentionModel(), discriminator="kind")
+    model: StudyModel = Field(cast(StudyModel, MODELS[DEFAULT]), discriminator="kind")
     """The model that adopts each person's gaze. Each `kind` has its own keys."""
     exclusion: Exclusion = Exclusion()
     """Which trials and participants the analysis leaves out."""
@@ -92,18 +91,8 @@ class Study(Section):
 
     @field_validator("model", mode="before")
     @classmethod
-    def _kind_unless_stated(cls, model: object) -> object:
-        """Keys without a `kind` are the disc paper's model's."""
-        if not isinstance(model, dict):
-            return model
-        if model.get("kind", "discs") not in ("attention", "discs", "occlusion"):
-            raise ValueError(f"kind is {model['kind']!r}. Use attention, discs or occlusion.")
-        if "kind" in model:
-            return model
-        keys = model.keys() - DiscModel.model_fields.keys()
-        if model.get("variant") == "attention" or keys & AttentionModel.model_fields.keys():
-            raise ValueError("these settings are the attention model's. Add `kind: attention` to them.")
-        return DiscModel.model_validate(model)
+    def _model_of_its_kind(cls, model: object) -> object:
+        return stated_model(model) if isinstance(model, dict) else model
 
 
 def load_study(study: str | Path) -> Study:

@@ -24,13 +24,13 @@ def view_of(stimulus: Stimulus, parameters: OcclusionModel) -> View:
     boxes[..., ASPECT], boxes[..., HEIGHT] = width_deg / height_deg, height_deg * scale
     given = np.ones((frames, objects)) if stimulus.visible_share is None else stimulus.visible_share
     visible_share = _checked("visible_share", given, (frames, objects))
-    detected = is_detected(visible_share[stimulus.frames_at(time_s)], parameters)
+    detected = is_detected(visible_share[stimulus.frames_at(time_s)], parameters.detected_share)
     return View(boxes, detected, _embeddings(stimulus, parameters, len(time_s)))
 
 
-def is_detected(visible_share: FloatArray, parameters: OcclusionModel) -> NDArray[np.bool_]:
+def is_detected(visible_share: FloatArray, least_share: float) -> NDArray[np.bool_]:
     """(steps, objects). The cue shows every object at the start, and the response screen at the end."""
-    detected = np.ascontiguousarray(visible_share >= parameters.detected_share)
+    detected = np.ascontiguousarray(visible_share >= least_share)
     detected[[0, -1]] = True
     return detected
 

@@ -67,23 +67,32 @@ def test_the_manuals_model_is_short_and_passes_all_six_commands(data, mine, monk
 
 
 def test_an_edit_to_the_file_or_to_what_it_reads_is_never_hidden_by_the_cache(data, mine):
-    cohort, setting = load_cohort(data), mine.with_name("reach.txt")
+    cohort, setting = load_cohort(data), mine.with_name("noise.txt")
     before = simulate(cohort, model=mine).accuracy.mean()
-    mine.write_text(MODEL.replace("reach_deg=0.3", "reach_deg=0.9"), encoding="utf-8")
+    mine.write_text(MODEL.replace("noise_deg=0.1", "noise_deg=0.4"), encoding="utf-8")
     assert simulate(cohort, model=mine).accuracy.mean() < before - 0.05
 
-    mine.write_text(MODEL.replace("= reach_deg *", f"= np.loadtxt({str(setting)!r}) *"), encoding="utf-8")
-    setting.write_text("0.3", encoding="utf-8")
+    mine.write_text(MODEL.replace("= noise_deg *", f"= np.loadtxt({str(setting)!r}) *"), encoding="utf-8")
+    setting.write_text("0.1", encoding="utf-8")
     assert simulate(cohort, model=mine).accuracy.mean() == before
-    setting.write_text("0.9", encoding="utf-8")
+    setting.write_text("0.4", encoding="utf-8")
     assert simulate(cohort, model=mine).accuracy.mean() < before - 0.05
+
+
+def test_a_model_that_knows_the_targets_index_is_told_so_and_the_manuals_is_not(mine, capsys):
+    choose_model(PAPER, mine)
+    assert not capsys.readouterr().err
+    leak = "believed[:, target] = nearest, xy_deg[frame, stimulus.targets[target]]"
+    mine.write_text(MODEL.replace("believed[:, target] = nearest, seen[each_run, nearest]", leak), "utf-8")
+    choose_model(PAPER, mine)
+    assert "my_model.py, line 6: this model knows more than a person can see" in capsys.readouterr().err
 
 
 def test_a_fit_runs_only_code_that_its_user_has_named(mine, monkeypatch, capsys):
     ran = mine.with_name("ran")
     mine.write_text(f"{MODEL}\nopen({str(ran)!r}, 'w').close()", encoding="utf-8")
-    fit = fit_file(mine.parent, stored_form(choose_model(PAPER, mine).with_settings(reach_deg=0.5)))
-    assert choose_model(PAPER, fit).settings["reach_deg"] == 0.5
+    fit = fit_file(mine.parent, stored_form(choose_model(PAPER, mine).with_settings(noise_deg=0.5)))
+    assert choose_model(PAPER, fit).settings["noise_deg"] == 0.5
 
     mine.write_text(mine.read_text(encoding="utf-8") + "  # edited", encoding="utf-8")
     ran.unlink()

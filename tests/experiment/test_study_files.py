@@ -46,7 +46,7 @@ def test_the_built_in_studies_have_the_papers_sizes():
         ("design:\n  load: 3\ncue_s: 1", r"line 3, cue_s: .*belongs under `procedure:`"),
         ("model:\n  gate: 3", r"line 2, model.gate: .*another `kind`"),
         ("model:\n  variant: best", r"line 2, model.variant: 'best' .*'paper', 'released'"),
-        ("model:\n  kind: boxes", "Use attention, discs or occlusion"),
+        ("model:\n  kind: boxes", "Use one of attention, discs, occlusion"),
         ("model:\n  crowding_cost: 1", "Add `kind: attention`"),
         ("procedure:\n  cue_s: -1", r"line 2, procedure.cue_s: -1 .*greater than 0"),
         ("procedure:\n  cue_s: 1,5", "decimals with a point"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from model import template
+from model.blind_trial import blind_accuracy
 from model.errors import ModelError
 from model.policies import centre_gaze, centroid_gaze
 from model.registry import MODELS, built_in_from, load_model
@@ -47,6 +48,17 @@ def test_no_model_depends_on_where_a_hidden_object_is(name):
     )
     first, second = (model.track(s, GAZE, runs=16).chosen for s in (scene, replace(scene, xy_deg=moved)))
     np.testing.assert_array_equal(first, second)
+
+
+@pytest.mark.parametrize("name", [*MODELS, nearest_neighbour, template.track])
+def test_no_model_beats_guessing_where_objects_change_places_unseen(name):
+    assert blind_accuracy(by_position(name)) == pytest.approx(0.5, abs=0.1)
+
+
+def test_returning_the_targets_earns_a_caveat(tmp_path):
+    [caveat] = load_model(written(tmp_path, PERFECT)).caveats
+    assert "mine.py, line 4" in caveat
+    assert "found 100%" in caveat
 
 
 @pytest.mark.parametrize("name", ["paper", "kalman"])

@@ -16,10 +16,9 @@ from analysis.writing.exchange.sequences import FRAME_RATE_HZ, Sequence, load_se
 from experiment.record.ids import seed_of
 from experiment.record.scoring import n_correct
 from model.guessing import fill_with_guesses
-from model.occlusion.parameters import OcclusionModel
 from model.occlusion.records import NOBODY
 from model.occlusion.view import is_detected
-from model.stimulus import IntArray
+from model.stimulus import SEEN_SHARE, IntArray
 from stimuli.progress import progress
 from stimuli.scene import FloatArray, share_clear_of
 
@@ -35,9 +34,9 @@ _FRAME, _ID, _BOX = 0, 1, slice(2, 6)
 def export_motchallenge(source: Path, out: Path, frames: bool = False) -> int:
     """Write a folder for each scene, with its pictures if `frames`. Returns the number of sequences."""
     sequences, study, trial_set = load_sequences(source)
-    model = study.model if isinstance(study.model, OcclusionModel) else OcclusionModel()
+    detected_share = study.model.settings.get("detected_share", SEEN_SHARE)
     with new_folder(out) as folder:
-        write = partial(_write_sequence, folder=folder, model=model, frames=frames)
+        write = partial(_write_sequence, folder=folder, detected_share=detected_share, frames=frames)
         for _ in progress(as_finished(write, sequences.values()), "Writing sequences", len(sequences)):
             pass
         (folder / "seqmap.txt").write_text("\n".join(["name", *sequences, ""]), encoding="utf-8")
@@ -46,7 +45,7 @@ def export_motchallenge(source: Path, out: Path, frames: bool = False) -> int:
     return len(sequences)
 
 
-def _write_sequence(sequence: Sequence, folder: Path, model: OcclusionModel, frames: bool) -> None:
+def _write_sequence(sequence: Sequence, folder: Path, detected_share: float, frames: bool) -> None:
     folder, scene, xy_deg = folder / sequence.name, sequence.scene, sequence.xy_deg
     visibility = share_clear_of(scene.occluder, xy_deg, scene.size_deg)
     visibility *= [scene.visible_at(time_s) for time_s in scene.times_at(FRAME_RATE_HZ)]
@@ -56,7 +55,7 @@ def _write_sequence(sequence: Sequence, folder: Path, model: OcclusionModel, fra
     truth = np.column_stack([frame, identity, boxes_px, visibility.ravel()])
     _write_rows(folder / "gt" / "gt.txt", truth, f"%d,%d,{box},1,1,%.3f")
     # From left to right, so that the order of the rows does not give the identities away.
-    detections = np.column_stack([frame, boxes_px])[is_detected(visibility, model).ravel()]
+    detections = np.column_stack([frame, boxes_px])[is_detected(visibility, detected_share).ravel()]
     detections = detections[np.lexsort(detections[:, ::-1].T)]
     _write_rows(folder / "det" / "det.txt", detections, f"%d,-1,{box},1,-1,-1,-1")
 
