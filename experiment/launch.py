@@ -182,7 +182,7 @@ def _materials(
             Screen(),
             rig=setup.rig,
             trials=options.trials,
-            others=folder.assignments(setup.gaze, rehearsal=options.trials is not None),
+            others=continuity.places_taken(folder, setup.gaze, rehearsal=options.trials is not None),
             group=options.group,
         )
         materials = Materials(info, trial_set)

@@ -22,7 +22,7 @@ FACTS = {
     "block": "from 1",
     "repeated": "whether the participant had begun this scene before",
     "attempt": "1, or more where the operator had the block redone",
-    "flagged": "whether the operator flagged the trial; the note is in the session's log",
+    "flagged": "whether the trial was flagged; the note is in the session's log",
     "fixation_broken": "whether gaze left the centre, in a study that forbids it",
     "dropped_frames": "during the motion",
     "calibration_error_deg": "mean validation error of the calibration in force",

@@ -6,19 +6,19 @@ from pyglet.event import EVENT_HANDLED
 from pyglet.window import key, mouse
 
 from calibration.screen import Screen
-from experiment.flow.stage import FOCUS_LOST, Click, Input, Key
+from experiment.flow.stage import COVERED, Click, Input, Key
 from experiment.gaze.source import Point
 
 
 class Devices:
     """Handlers that pyglet finds by their names. All but `on_close` leave the event to PsychoPy as well."""
 
-    def __init__(self, screen: Screen, clock: Callable[[], float]) -> None:
+    def __init__(self, screen: Screen, clock: Callable[[], float], *, whole_screen: bool) -> None:
         self.pointer_deg: Point = (0.0, 0.0)
         self.pointer_inside = True
         self.focused = True
         self.held: set[str] = set()
-        self._screen = screen
+        self._screen, self._whole_screen = screen, whole_screen
         self._clock = clock
         self._presses: list[Input] = []
 
@@ -38,7 +38,8 @@ class Devices:
 
     def on_deactivate(self) -> None:
         self.focused = False
-        self._presses.append(FOCUS_LOST)
+        if self.pointer_inside or not self._whole_screen:  # A click on another screen covers nothing here.
+            self._presses.append(COVERED)
         self.held.clear()
 
     def on_mouse_press(self, x: int, y: int, button: int, modifiers: int) -> None:
@@ -59,7 +60,8 @@ class Devices:
         self.pointer_inside = True
 
     def on_mouse_leave(self, x: int, y: int) -> None:
-        self.pointer_inside = False
+        """Also sent when another window opens under the pointer."""
+        self.pointer_inside = 0 < x < self._screen.width_px and 0 < y < self._screen.height_px
 
     def on_close(self) -> bool:
         self._presses.append(Key("close"))

@@ -32,7 +32,7 @@ class Window:
         self.psychopy = psychopy
         self.screen = screen
         self._painter = Painter(psychopy, screen, study.display)
-        self._devices = Devices(screen, self.now)
+        self._devices = Devices(screen, self.now, whole_screen=psychopy.fullscr)
         self._arrow = self._objects = False
         _silence_key_repeat(psychopy.winHandle)
         psychopy.winHandle.push_handlers(self._devices)
@@ -57,7 +57,7 @@ class Window:
     def draw(self, frame: Frame) -> None:
         arrow, objects = frame.pointer == "arrow", frame.xy_deg is not None
         if (arrow > self._arrow or objects > self._objects) and not self._devices.pointer_inside:
-            # The pointer is on the operator's screen, where the participant's click would stop the trial.
+            # The pointer is on the operator's screen, where the participant's click would go astray.
             self._centre_pointer()
         if arrow != self._arrow:
             self.psychopy.mouseVisible = arrow

@@ -135,6 +135,13 @@ class Desk:
         self.say(self._post_trial(trial))
         self._log_orders()
 
+    def flag(self, tag: str, note: str) -> None:
+        """Add a note to a showing, for the researcher."""
+        self._writer.log("flag", tag=tag, note=note)
+        self._flags[tag] = [*self._flags.get(tag, []), note]
+        self._console.post("flags", dict(self._flags))
+        self.say(f"{self._names[tag]} is flagged: {note or 'no note'}")
+
     def start_redos(self) -> list[int]:
         """Make the blocks that the operator has asked for due again, and return their numbers."""
         blocks, self._redos = list(self._redos.values()), {}
@@ -181,10 +188,7 @@ class Desk:
         if order.do != "flag":
             self._writer.log("console", order=order.do)
         elif order.tag in self._names:
-            self._writer.log("flag", tag=order.tag, note=order.note)
-            self._flags[order.tag] = [*self._flags.get(order.tag, []), order.note]
-            self._console.post("flags", dict(self._flags))
-            self.say(f"{self._names[order.tag]} is flagged: {order.note or 'no note'}")
+            self.flag(order.tag, order.note)
 
     def _redoable(self) -> list[Planned]:
         """The first trials of today's latest practice and latest block.

@@ -259,6 +259,8 @@ class _Run:
             writer.interrupt_trial(planned, showing.tag, "The operator stopped it.")
             raise
         self.desk.finished(writer.finished[-1])
+        if trial.disturbed:
+            self.desk.flag(showing.tag, "Another window came in front during the response.")
         if task.procedure.feedback in (("always", "practice") if practice else ("always",)):
             trial.give_feedback(record.answer, record.n_correct)
         strayed = record.compliance is not None and record.compliance < _LEAST_COMPLIANCE

@@ -79,8 +79,8 @@ class Click:
 
 
 Input = Key | Click
-FOCUS_LOST = Key("focus lost")
-"""Another window has come to the front."""
+COVERED = Key("covered")
+"""Another window has come to the front, and may hide this one. A click on another screen is not that."""
 DOUBLE_CLICK_S = 0.5
 """A second click on the same thing within this time is part of the first. It is Windows' default."""
 

@@ -11,14 +11,14 @@ from calibration.refresh import dropped_frames
 from calibration.trace import GazeTrace
 from experiment.flow.presenter import Presenter
 from experiment.flow.responses import Response, labels_of, response_of
-from experiment.flow.stage import FOCUS_LOST, Frame, Input
+from experiment.flow.stage import COVERED, Frame, Input
 from experiment.flow.viewing import Fields, layers_of
 from experiment.gaze.source import Flip, GazeSource, Listener, Outcome, Phase, Showing, TrialInterrupted
 from experiment.study.task import Answer
 
 
 class FocusLost(TrialInterrupted):
-    """Another window may have covered the objects."""
+    """Another window may have covered the objects, or taken a press that cannot be made again."""
 
 
 @contextmanager
@@ -45,6 +45,8 @@ class Trial:
         default_factory=lambda: {"still": [], "cue": [], "motion": []}
     )
     scene_time_s: list[float] = field(default_factory=list)
+    disturbed: bool = False
+    """Whether another window came in front during the response, which may have delayed it."""
     _response: Response | None = None
     _response_time_s: float | None = None
 
@@ -79,18 +81,21 @@ class Trial:
             )
             self._announce(flip)
             self.flip_time_s[phase].append(flip_s)
-            presses = self._inputs()
+            presses = presenter.inputs()
+            self._require_attention(presses, time_s)
             gaze_deg = self.source.poll()
             if phase == "motion":
                 self.scene_time_s.append(time_s)
                 for layer in self._layers:
                     layer.note(flip, gaze_deg, presses, presenter.stage.now())
 
-    def _inputs(self) -> list[Input]:
-        presses = self.presenter.inputs()
-        if FOCUS_LOST in presses:
+    def _require_attention(self, presses: list[Input], scene_time_s: float) -> None:
+        if COVERED in presses:
             raise FocusLost("Another window came in front of the participant's.")
-        return presses
+        if self.task.dots and not (self.presenter.unattended or self.presenter.stage.has_focus()):
+            within_s = self.task.procedure.probe_dots.within_s
+            if any(0 < scene_time_s - dot.scene_time_s <= within_s for dot in self.task.dots):
+                raise FocusLost("Another window had the keyboard while a probe dot was to be reported.")
 
     def _announce(self, flip: Flip) -> None:
         for listener in (self.source, *self.listeners):
@@ -122,8 +127,11 @@ class Trial:
         self._response = response = response_of(self.task, self.onset_s)
         start_s = self.presenter.show(response.frame() if response else Frame())
         self._announce(Flip(self.showing, "response", 0, start_s, self.scene_time_s[-1], None))
+        if response and not (self.presenter.unattended or self.presenter.stage.has_focus()):
+            self.presenter.stage.take_focus()
         while response:
-            for press in self._inputs():
+            for press in self.presenter.inputs():
+                self.disturbed |= press == COVERED
                 if answer := response.take(press):
                     self._response_time_s = self.presenter.stage.now() - start_s
                     return answer

@@ -12,7 +12,7 @@ from experiment.errors import SessionError
 from experiment.operator.templates import STUDY_FILE
 from experiment.record.data_folder import DataFolder
 from experiment.record.errors import RecordError
-from experiment.record.schema import EYE_TRACKERS, PRACTICE_BLOCK, Event, GazeKind
+from experiment.record.schema import EYE_TRACKERS, PRACTICE_BLOCK, Assignment, Event, GazeKind
 from experiment.record.session import Session
 from experiment.record.writer import SessionWriter
 from experiment.study.comparison import differences
@@ -77,27 +77,46 @@ def precedent(folder: DataFolder) -> Session | None:
 def cut_short(folder: DataFolder) -> Session | None:
     """The session that ran last, if it stopped within a visit so lately that the person may still be here."""
     session = max((s for s in _sessions(folder) if not s.info.rehearsal), key=_last_start_s, default=None)
-    if session and time.time() - _last_start_s(session) < _STILL_IN_THE_ROOM_S:
-        with suppress(RecordError), folder.locked(session.participant):  # Another room may be running it.
-            progress = progress_of(SessionWriter(session))
-            return None if progress.finished or progress.next_visit else session
-    return None
+    recent = session and time.time() - _last_start_s(session) < _STILL_IN_THE_ROOM_S
+    return session if session and recent and _stopped_within_a_visit(folder, session) else None
+
+
+def places_taken(folder: DataFolder, gaze: GazeKind, *, rehearsal: bool = False) -> list[Assignment]:
+    """Those of the sessions of this kind, against which the next is balanced. Who drops out holds none."""
+    kinds = EYE_TRACKERS if gaze in EYE_TRACKERS else {gaze}
+    sessions = (entry.session for entry in folder.census() if entry.session and not entry.withdrawn)
+    alike = (s for s in sessions if s.info.gaze in kinds and s.info.rehearsal == rehearsal)
+    return [s.info.assignment for s in alike if _said_goodbye(s) or not _stopped_within_a_visit(folder, s)]
+
+
+def _said_goodbye(session: Session) -> bool:
+    """The log tells this much sooner than all their trials do."""
+    steps = _logged(session, "started", "redo", "finished", "visit_finished")
+    return bool(steps) and steps[-1].kind.endswith("finished")
+
+
+def _stopped_within_a_visit(folder: DataFolder, session: Session) -> bool:
+    with suppress(RecordError), folder.locked(session.participant):  # Another room may be running it.
+        progress = progress_of(SessionWriter(session))
+        return not (progress.finished or progress.next_visit)
+    return False
 
 
 def _last_start_s(session: Session) -> float:
-    return max([session.info.started.timestamp(), *(event.time.timestamp() for event in _starts(session))])
+    starts = _logged(session, "started")
+    return max([session.info.started.timestamp(), *(event.time.timestamp() for event in starts)])
 
 
-def _starts(session: Session) -> list[Event]:
+def _logged(session: Session, *kinds: str) -> list[Event]:
     """Someone else's damaged log is no reason to stop a session."""
     with suppress(RecordError):
-        return [event for event in session.events() if event.kind == "started"]
+        return [event for event in session.events() if event.kind in kinds]
     return []
 
 
 def rig_in_force(session: Session) -> Rig | None:
     """The rig of a session's latest start."""
-    rigs = [rig for event in _starts(session) if (rig := event.details.get("rig"))]
+    rigs = [rig for event in _logged(session, "started") if (rig := event.details.get("rig"))]
     return Rig.model_validate(rigs[-1]) if rigs else session.info.rig
 
 

@@ -1,6 +1,6 @@
 """Give each new participant a group, an order of conditions and a rotation of scenes.
 
-Each is the one that the folder's other participants have had least, so the place of someone who withdraws is
+Each is the one that the folder's other participants have had least, so the place of someone who leaves is
 filled again. Ties are drawn from the participant's seed, so two rooms do not begin alike.
 """
 

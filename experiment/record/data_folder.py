@@ -14,7 +14,7 @@ from experiment.record.errors import RecordError
 from experiment.record.files import rename_patiently, write_atomically
 from experiment.record.ids import checked_id, folder_name, next_id
 from experiment.record.names import any_case
-from experiment.record.schema import EYE_TRACKERS, Assignment, Event, GazeKind, SessionInfo
+from experiment.record.schema import Event, GazeKind, SessionInfo
 from experiment.record.session import INFO_FILE, Session
 from experiment.record.writer import SessionWriter
 from experiment.study.comparison import differences
@@ -72,12 +72,6 @@ class DataFolder:
         wanted = checked_id(participant).casefold()
         usable = (e for e in self.census() if not e.fault and e.participant.casefold() == wanted)
         return (next(usable, None) or self.entry(participant)).usable()
-
-    def assignments(self, gaze: GazeKind, *, rehearsal: bool = False) -> list[Assignment]:
-        """Those of the sessions of this kind, against which the next is balanced."""
-        infos = [entry.session.info for entry in self.census() if entry.session and not entry.withdrawn]
-        kinds = EYE_TRACKERS if gaze in EYE_TRACKERS else {gaze}
-        return [info.assignment for info in infos if info.gaze in kinds and info.rehearsal == rehearsal]
 
     def changes(self) -> list[Event]:
         """The corrected ids and withdrawals."""

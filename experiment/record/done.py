@@ -26,7 +26,7 @@ class DoneTrial:
     record: TrialRecord
     """Its `answer`, `n_correct` of `asked`, `dots`, `compliance` and timing."""
     notes: tuple[str, ...] = ()
-    """One for each time that the operator flagged it."""
+    """One for each time that it was flagged."""
 
     @property
     def factors(self) -> dict[str, float | int | str]:
@@ -77,8 +77,7 @@ def done_trials(session: Session, trial_set: TrialSet, notices: list[str]) -> It
         else:
             notes = tuple(flags.get(record.tag, ()))
             notices += [
-                f"The operator flagged trial {record.trial} of participant {session.participant}: "
-                f"{note or 'no note'}"
+                f"Trial {record.trial} of participant {session.participant} is flagged: {note or 'no note'}"
                 for note in notes
             ]
             yield DoneTrial(session.info.plan[record.planned or 0], task, record, notes)

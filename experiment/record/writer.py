@@ -26,9 +26,6 @@ class SessionWriter:
         ]
         events = session.events()
         self._begun = [self._showing(event.details) for event in events if event.kind == "trial_started"]
-        self._stopped = [
-            event.details.get("planned") for event in events if event.kind == "trial_interrupted"
-        ]
         redone = [(e.details.get("planned"), e.details.get("attempt")) for e in events if e.kind == "redo"]
         made = [*redone, *((trial.planned, trial.attempt) for trial in self.finished)]
         self._attempts = attempts(
@@ -61,8 +58,9 @@ class SessionWriter:
         return [p for p in waiting if p.visit == waiting[0].visit or self.session.info.rehearsal]
 
     def false_starts(self, planned: Planned) -> int:
-        """How often this trial was interrupted, requeued or redone. A killed session leaves no trace."""
-        return [*self._stopped, *(trial.planned for trial in self.finished)].count(planned.index)
+        """How often this trial was begun before, however that ended. Its files count where a log is lost."""
+        begun = sum(index == planned.index for index, _ in self._begun)
+        return max(begun, sum(trial.planned == planned.index for trial in self.finished))
 
     def next_trial(self, block: int) -> int:
         """The number that the next finished trial of this block takes."""
@@ -94,7 +92,6 @@ class SessionWriter:
     def interrupt_trial(self, planned: Planned, tag: str, reason: str) -> None:
         """Log that a showing was cut short."""
         self.log("trial_interrupted", tag=tag, reason=reason, planned=planned.index)
-        self._stopped.append(planned.index)
 
     def _showing(self, started: dict[str, JsonValue]) -> tuple[int, str]:
         index, scene = started.get("planned"), str(started["scene"])

@@ -16,7 +16,7 @@ from websockets.sync.client import connect
 from calibration.rig import Rig
 from experiment.console.eye_watch import EyeWatch
 from experiment.console.link import lasting_address, open_console
-from experiment.flow.stage import FOCUS_LOST
+from experiment.flow.stage import COVERED
 from experiment.launch import launch
 from experiment.preparation import Options
 from tests.experiment.browser import CHROMIUM, browser_page, press, reads
@@ -155,12 +155,12 @@ def test_a_hung_console_is_started_again_before_the_next_trial(monkeypatch):
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
-def test_on_one_computer_a_click_on_flag_stops_the_trial_and_the_keyboard_comes_back(lab):
+def test_on_one_screen_a_click_on_flag_stops_the_trial_and_the_keyboard_comes_back(lab):
     links = []
 
     def click_flag(stage):
         stage.focused = False
-        stage.press(FOCUS_LOST.name)
+        stage.press(COVERED.name)
 
     def operator(stage):
         with browser_page(address_in(lab.said)) as page:

@@ -5,12 +5,13 @@ import os
 import pytest
 
 from experiment.operator.apart import run_apart
-from experiment.operator.continuity import Unconfirmed, look_alikes
+from experiment.operator.continuity import Unconfirmed, look_alikes, places_taken
 from experiment.operator.templates import write_templates
 from experiment.preparation import Options, prepare
 from experiment.study.schema import load_study
 from stimuli.trial_set import write_trial_set
 from tests.experiment.sessions import SCREEN
+from tests.experiment.stand_in_display import Participant, is_moving
 
 
 def questions(lab, participant="008", **changes):
@@ -126,3 +127,18 @@ def test_levels_in_another_order_are_questioned(lab):
     lab.write_study(visits={"post": {}, "pre": {}})
     [question] = questions(lab)
     assert "visit were in the order pre, post and are now post, pre" in question
+
+
+def test_the_place_of_someone_who_drops_out_is_filled_again(lab):
+    def drop_out(stage):
+        stage.press("close") if is_moving(stage) else Participant()(stage)
+
+    lab.write_study(groups={name: {} for name in "abc"})
+    lab.run(participant="1", group="a")
+    lab.run(participant="2", group="b")
+    lab.run(drop_out, participant="3", group="c")
+    assert [place.group for place in places_taken(lab.data, "mouse")] == ["a", "b"]
+    with lab.data.locked("3"):  # As while another room runs it.
+        assert len(places_taken(lab.data, "mouse")) == 3
+    lab.run_anyway(participant="4")
+    assert lab.data.session("4").info.assignment.group == "c"

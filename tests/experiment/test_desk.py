@@ -7,7 +7,7 @@ from rich.console import Console as Terminal
 
 from analysis.sources import load_cohort
 from experiment.flow.desk import Console, Order
-from experiment.flow.stage import FOCUS_LOST
+from experiment.flow.stage import COVERED
 from experiment.operator.roster import roster
 from experiment.record.done import done_trials
 from tests.experiment.sessions import once
@@ -147,7 +147,7 @@ def test_a_flag_waits_for_the_trials_end_and_reaches_the_analysis(lab):
     lab.run(person, console=page)
     cohort = load_cohort(lab.data.path)
     assert cohort.trials["flagged"].tolist() == [True, False, False, False]
-    assert "The operator flagged trial 1 of participant 007: =sneezed" in cohort.notices
+    assert "Trial 1 of participant 007 is flagged: =sneezed" in cohort.notices
     assert "1 flagged" in roster_text(lab)
 
 
@@ -161,7 +161,7 @@ def test_the_note_on_a_stopped_trial_reaches_the_researcher_but_does_not_mark_it
 
 def lose_focus(stage):
     stage.focused = False
-    stage.press(FOCUS_LOST.name)
+    stage.press(COVERED.name)
 
 
 @pytest.mark.parametrize("before_it", [False, True])
@@ -177,6 +177,33 @@ def test_no_trial_runs_behind_another_window(lab, before_it):
     )
     assert [trial.repeated for trial in lab.session.trials()] == [False, not before_it]
     assert "front" in lab.events("paused")[0]["reason"]
+
+
+def click_on_another_screen(stage):
+    stage.focused = False
+
+
+def test_a_click_on_the_operators_screen_costs_no_trial_and_the_keys_return_for_the_answer(lab):
+    def person(stage):
+        if stage.focused:
+            Participant()(stage)
+
+    lab.write_study(procedure={"response": "probe_one"})
+    lab.run(once(is_moving, click_on_another_screen, person), trials=2)
+    assert (lab.events("trial_interrupted"), lab.events("paused"), len(lab.session.trials())) == ([], [], 2)
+
+
+def test_a_probe_dot_that_could_not_be_reported_is_not_a_miss(lab):
+    lab.write_study(design={"duration_s": 4}, procedure={"probe_dots": {"count": 1}})
+    page = Page(lab, ("paused", "Trial 1", {"do": "go_on"}))
+    lab.run(once(is_moving, click_on_another_screen, Participant()), console=page, trials=1)
+    assert ["probe dot" in event["reason"] for event in lab.events("trial_interrupted")] == [True]
+
+
+def test_a_window_that_opens_during_the_response_only_flags_the_trial(lab):
+    lab.run(once(lambda stage: stage.frame.see_through, lose_focus, Participant()), trials=1)
+    [trial] = lab.session.trials()
+    assert (trial.repeated, trial.n_correct, [*lab.session.flags()]) == (False, trial.asked, [trial.tag])
 
 
 def test_a_double_click_marks_an_object_and_answers_one_dot(lab):

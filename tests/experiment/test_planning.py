@@ -37,7 +37,7 @@ BLOCKED = Study.model_validate(
 
 
 def enrol(folder, participant, study=BLOCKED):
-    scenes, others = folder.trial_set_for(study), folder.assignments("mouse")
+    scenes, others = folder.trial_set_for(study), [entry.session.info.assignment for entry in folder.census()]
     info = plan_session(participant, study, scenes, "mouse", Screen(), others=others)
     with folder.start(info, durable=False):
         return info

@@ -58,7 +58,7 @@ class Killed(BaseException):
     pass
 
 
-def test_killed_in_mid_trial_and_resumed_it_goes_on_exactly(lab, tmp_path):
+def test_killed_in_mid_trial_it_resumes_at_the_same_speed_with_a_scene_not_yet_seen(lab, tmp_path):
     def kill(stage):
         if is_moving(stage) and next(flips) == 45:
             raise Killed
@@ -72,7 +72,10 @@ def test_killed_in_mid_trial_and_resumed_it_goes_on_exactly(lab, tmp_path):
     lab.run(lambda stage: None, gaze="simulated", resume=True)
     sessions = lab.session, DataFolder(tmp_path / "unbroken").session("007")
     resumed, unbroken = ([(t.scene, t.speed, t.selected) for t in session.trials()] for session in sessions)
-    assert resumed == unbroken
+    assert resumed[:2] == unbroken[:2]
+    assert (len(resumed), resumed[2][1]) == (len(unbroken), unbroken[2][1])
+    shown = [event["scene"] for event in lab.events("trial_started")]
+    assert len(set(shown)) == len(shown) == len(resumed) + 1
 
 
 def test_after_escape_a_staircase_goes_on_with_a_scene_not_yet_seen(lab):

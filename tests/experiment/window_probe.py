@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from PIL import ImageGrab
 
-from experiment.flow.stage import FOCUS_LOST, Frame, Key
+from experiment.flow.stage import COVERED, Frame, Key
 from experiment.rig.equipment import open_stage
 from experiment.rig.file import read_rig
 from experiment.study.conditions import conditions_of
@@ -43,14 +43,17 @@ if __name__ == "__main__":
 
         display, presses = os.environ["DISPLAY"], []
         xdotool(display, "keydown", "space", "sleep", 1, "keyup", "space")
-        take_focus_away(display)
-        for focused in (False, True):
-            deadline_s = stage.now() + 60
-            while stage.has_focus() != focused:
-                assert stage.now() < deadline_s
-                presses += stage.inputs()
-            stage.take_focus()
-        assert Counter(presses) == {Key("space"): 1, FOCUS_LOST: 1}, presses
+        for x_px in (300, -1):  # A window opens under the pointer. Then the operator clicks on their screen.
+            stage.psychopy.winHandle.dispatch_event("on_mouse_leave", x_px, 300)
+            take_focus_away(display)
+            for focused in (False, True):
+                deadline_s = stage.now() + 60
+                while stage.has_focus() != focused:
+                    assert stage.now() < deadline_s
+                    presses += stage.inputs()
+                if not focused:
+                    stage.take_focus()
+        assert Counter(presses) == {Key("space"): 1, COVERED: 1}, presses
 
         xdotool(display, "mousemove", 5, 5)
         for frame, strayed in (Frame(), True), (Frame(xy_deg), False):

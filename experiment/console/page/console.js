@@ -135,7 +135,7 @@ function showControls() {
     $(selector).disabled = !possible || asked(request);
     $(selector).classList.toggle("asked", possible && asked(request));
   };
-  $("[data-do=focus]").hidden = !(during("reading", "calibrating", "starting", "goodbye") && news.attention?.focused === false);
+  $("[data-do=focus]").hidden = !(during("reading", "calibrating", "starting", "trial", "goodbye") && news.attention?.focused === false);
   $("[data-do=go_on]").hidden = !during("paused");
   $("#again").hidden = $("[data-do=override]").hidden = !during("poor_calibration");
   $("[data-do=quit]").hidden = !during("paused", "poor_calibration");
@@ -207,7 +207,7 @@ function show() {
 
 function flaggable() {
   const done = trials().reverse();
-  // On one computer, the very click on Flag stops the trial that is meant.
+  // The trial that is meant may be running still, or have been stopped.
   const now = news.status?.state === "trial" ? "running now" : currentFlip() && "stopped; it comes again";
   if (!now || done[0]?.tag === news.scene.tag) return done;
   return [{ tag: news.scene.tag, name: `${news.scene.name} (${now})` }, ...done];
