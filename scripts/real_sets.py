@@ -14,7 +14,6 @@ from experiment.study.model_input import model_stimuli
 from experiment.study.schema import load_study
 from model.interface import Model
 from model.policies import centroid_gaze
-from model.registry import DEFAULT, MODELS
 from model.stimulus import FloatArray, IntArray, Stimulus
 from stimuli.generation import generate
 from stimuli.scene import Scene
@@ -85,7 +84,7 @@ def trials_in(folder: Path) -> RealSet:
     """The trials with usable gaze in a folder of plain tables."""
     cohort = load_cohort(folder, quality=False)
     cohort = cohort.subset([gaze is not None for gaze in cohort.gaze])
-    stimuli = model_stimuli(cohort.scenes, None, MODELS[DEFAULT])
+    stimuli = _stimuli(cohort.scenes)
     showings = [
         Showing(
             name, stimuli[name], np.array([own.xy_deg for row in rows if (own := cohort.gaze[row])]), rows
@@ -95,10 +94,19 @@ def trials_in(folder: Path) -> RealSet:
     return RealSet(folder.name, cohort.trials, showings, cohort)
 
 
+def _stimuli(scenes: dict[str, Scene]) -> dict[str, Stimulus]:
+    """Tables give no arena, which the occlusion model needs. It is taken to just hold a set's objects."""
+    reach_deg = np.max([(abs(s.xy_deg) + s.size_deg / 2).max(axis=(0, 1)) for s in scenes.values()], axis=0)
+    arena_deg = 2 * float(reach_deg[0]), 2 * float(reach_deg[1])
+    return {
+        name: replace(each, arena_deg=arena_deg) for name, each in model_stimuli(scenes, None, None).items()
+    }
+
+
 def _cells(name: str, cells: pd.DataFrame, scenes: dict[str, Scene]) -> RealSet:
     """Nobody's gaze is known, so the model looks at the targets' centroid."""
     cells, showings = cells.reset_index(drop=True), []
-    for scene, stimulus in model_stimuli(scenes, None, MODELS[DEFAULT]).items():
+    for scene, stimulus in _stimuli(scenes).items():
         shifts_deg = np.linalg.norm(np.diff(stimulus.xy_deg, axis=0), axis=-1)
         speed_deg_s = shifts_deg.mean() / np.diff(stimulus.time_s).mean()
         alike = cells[cells["load"] == len(stimulus.targets)]

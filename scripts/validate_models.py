@@ -29,7 +29,8 @@ from scripts.validate_discs import markdown
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "real-people.md"
 QUICK_RUNS, SLOW_RUNS = 640, 32
-TESTED = [name for name, model in MODELS.items() if not model.needs_trial_set]
+TESTED = {name: m.with_settings(appearance_weight=0) if m.embedding else m for name, m in MODELS.items()}
+"""In every set all objects look alike, so appearance has nothing to add."""
 HELD_OUT = f"`{DEFAULT}`, all eight parameters"
 TARGETS = {"expertise": 0.203, "ellipse": 0.17, "paper's cells": 0.045, "battery": 0.07}
 
@@ -62,7 +63,7 @@ class Bench:
 
 def shipped(bench: Bench, data: RealSet) -> Predictions:
     """Every model as it comes, and the baselines on held-out rows."""
-    return {f"`{name}`": bench.predict(name, MODELS[name], data) for name in TESTED} | baselines(data)
+    return {f"`{name}`": bench.predict(name, m, data) for name, m in TESTED.items()} | baselines(data)
 
 
 def baselines(data: RealSet) -> Predictions:
@@ -87,8 +88,8 @@ def held_out(bench: Bench) -> Predictions:
 
     others = {
         f"`{name}`, by `fit`": np.array(bench.kept(f"fit {name}", lambda name=name: by_the_command(name)))  # type: ignore[misc]
-        for name in TESTED
-        if name not in (DEFAULT, "released")
+        for name, model in TESTED.items()
+        if name not in (DEFAULT, "released") and not model.needs_trial_set
     }
     return {HELD_OUT: np.nansum(by_fold, axis=0)} | others | baselines(data)
 
@@ -107,8 +108,8 @@ def left_out_table(bench: Bench, as_shipped: dict[str, Predictions]) -> pd.DataF
 
 def gaze_table(bench: Bench, own: Predictions) -> pd.DataFrame:
     data, rows = bench.testing["expertise"], []
-    for name in TESTED:
-        centroid = bench.predict(f"{name} with centroid gaze", MODELS[name], data.with_centroid_gaze())
+    for name, model in TESTED.items():
+        centroid = bench.predict(f"{name} with centroid gaze", model, data.with_centroid_gaze())
         errors = [predicted - data.table["accuracy"] for predicted in (own[f"`{name}`"], centroid)]
         grid = data.table.assign(model=own[f"`{name}`"]).pivot(index="participant", columns="scene")
         link = link_test(grid["accuracy"].to_numpy(float), grid["model"].to_numpy(float))
@@ -145,7 +146,7 @@ def tables(bench: Bench, as_shipped: dict[str, Predictions], held: Predictions) 
         for data in bench.testing.values()
     }
     every = pd.DataFrame(errors).join(_scored(expertise, as_shipped["expertise"]).filter(like="r over"))
-    every["Runs"] = pd.Series({f"`{name}`": str(_runs(MODELS[name])) for name in TESTED})
+    every["Runs"] = pd.Series({f"`{name}`": str(_runs(model)) for name, model in TESTED.items()})
     return {
         "shipped": every.reset_index(names="Model or baseline"),
         "held out": _scored(expertise, held).reset_index(names="Model or baseline"),
