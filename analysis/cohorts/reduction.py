@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,8 @@ from analysis.cohorts.factors import covariates
 from analysis.cohorts.pupil import pupil_facts
 from analysis.cohorts.questions import Question
 from analysis.errors import AnalysisError
-from analysis.reading.kept_gaze import KeptGaze, TrialGaze
-from analysis.reading.raw import ProbeDot, RawTrial, Source
-from analysis.reading.records import UNREAD_FACTS, open_records
+from analysis.reading.raw import ProbeDot, RawTrial, Source, TrialGaze
+from analysis.reading.records import UNREAD_FACTS
 from analysis.running.parallel import as_finished
 from calibration.eye_movements import eye_movements
 from calibration.frames import DEFAULT_SIGNAL, FrameGaze, Signal, gaze_per_frame
@@ -64,27 +64,14 @@ def cohort_of(
         return row, gaze, trial.selected
 
     def reduce(participant: str) -> list:
-        session, parser = source.sessions.get(participant), study.tracker.parser
-        if policy or not (session and session.recordings.is_dir() and source.gazeless_trials_of):
+        if policy or not (kept := source.recorded.get(participant)):
             return [reduced(trial) for trial in source.trials_of(participant)]
-        shown = source.trial_set and source.trial_set.hash
-        kept = KeptGaze.of(session, signal, parser, source.samples, shown, open_records, cohort_of)
-        if (gazes := kept.load()) is not None:
-            return [
-                reduced(*pair) for pair in zip(source.gazeless_trials_of(participant), gazes, strict=True)
-            ]
-        rows, gazes = [], []
-        for trial in source.trials_of(participant):
-            gazes.append(_trial_gaze(trial, signal, parser, quality=True))
-            rows.append(reduced(trial, gazes[-1]))
-        if all(gaze.facts["gaze_from"] == "recording" for gaze in gazes):  # A fault is told, and tried again.
-            kept.store(gazes)
-        return rows
+        in_full = partial(_trial_gaze, signal=signal, parser=study.tracker.parser, quality=True)
+        return [reduced(*pair) for pair in kept(in_full, signal)]
 
     # Threads can wait side by side for EDF readers, which are processes. In Python they only contend.
-    recorded = any(session.recordings.is_dir() for session in source.sessions.values())
     people = source.participants
-    finishing = as_finished(reduce, people) if recorded else enumerate(map(reduce, people))
+    finishing = as_finished(reduce, people) if source.recorded else enumerate(map(reduce, people))
     finished = dict(progress(finishing, "Reading gaze", len(people)))
     trials = [trial for position in range(len(people)) for trial in finished[position]]
     notices = sorted(source.notices, key=natural_key)

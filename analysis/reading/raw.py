@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from calibration.frames import FrameGaze
 from calibration.trace import GazeTrace
 from experiment.record.session import Session
 from experiment.study.schema import Study
@@ -105,6 +106,14 @@ class RawTrial(NamedTuple):
     """Those of `PATHS` that it had: (frames, 2), NaN where lost gaze hid all objects."""
 
 
+class TrialGaze(NamedTuple):
+    """All that a cohort takes from one trial's samples."""
+
+    frames: FrameGaze | None
+    facts: dict[str, object]
+    quality: dict[str, object]
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """An opened folder. Trials come one participant at a time, so raw gaze need not fit in memory."""
@@ -121,10 +130,8 @@ class Source:
     foreign: bool = False
     """Whether someone else chose its units and ids, which may then be wrong."""
     has_gaze: bool = True
-    samples: bool = True
-    """Whether an eye tracker's files are read with their samples."""
-    gazeless_trials_of: Callable[[str], Iterator[RawTrial]] | None = None
-    """As `trials_of`, but for sessions only, and without opening those files."""
+    recorded: Mapping[str, Callable[..., Iterator[tuple[RawTrial, TrialGaze]]]] = field(default_factory=dict)
+    """By participant with an eye tracker's files: `with_kept_gaze`, which still needs `reduce` and `name`."""
 
     def trials(self, description: str) -> Iterator[RawTrial]:
         """Everyone's trials, with progress."""

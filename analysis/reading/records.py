@@ -1,15 +1,15 @@
 """A data folder that sessions wrote, as a source."""
 
 import functools
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from analysis.errors import AnalysisError
+from analysis.reading.kept_gaze import with_kept_gaze
 from analysis.reading.procedures import raw_trial, staircase_facts
-from analysis.reading.raw import RawTrial, Source, shown_times
+from analysis.reading.raw import RawTrial, Source, TrialGaze, shown_times
 from calibration.arrays import FloatArray
 from calibration.errors import CalibrationError
 from calibration.recording import Recording, read_recording
@@ -52,8 +52,14 @@ def open_records(path: Path, study: Study | None = None, *, samples: bool = True
         trials = adaptive.get(participant) or done_trials(session, trial_set, notices)
         return _trials(session, trials, notices, samples, with_gaze)
 
-    source = Source(path, study, shown.scenes, shown, list(sessions), trials_of, notices, sessions)
-    return replace(source, samples=samples, gazeless_trials_of=functools.partial(trials_of, with_gaze=False))
+    def kept(participant: str, reduce: Callable[[RawTrial], TrialGaze], name: str) -> Iterator:
+        read = functools.partial(trials_of, participant)
+        return with_kept_gaze(sessions[participant], read, reduce, name, samples, shown.hash, open_records)
+
+    recorded = {p: functools.partial(kept, p) for p, s in sessions.items() if s.recordings.is_dir()}
+    return Source(
+        path, study, shown.scenes, shown, list(sessions), trials_of, notices, sessions, recorded=recorded
+    )
 
 
 def _readable(folder: DataFolder, trial_set: TrialSet, notices: list[str]) -> dict[str, Session]:
