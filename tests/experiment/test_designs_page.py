@@ -52,6 +52,7 @@ def test_a_rows_lines_are_a_study_that_can_be_done(text, tmp_path):
         zip(
             WHOLE,
             [
+                ["group", "size", "occlusion"],
                 ["targets", "said_target", "staircase_threshold", "compliance"],
                 ["occlusion", "dot_hits", "selected"],
                 ["group", "visit", "staircase_threshold"],
