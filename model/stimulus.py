@@ -52,7 +52,7 @@ class Stimulus:
     arena_deg: tuple[float, float] | None = None
     """The arena's width and height."""
     mask: Mask | None = None
-    """What gaze itself hides. No model meets one: `trackers.track` gives it `with_gaze` for each gaze."""
+    """A window or scotoma. `track` applies it for each gaze, so a model sees only what is left."""
 
     def __post_init__(self) -> None:
         time_s = np.asarray(self.time_s, dtype=float)
