@@ -12,8 +12,10 @@ from analysis.reading.raw import Source
 from analysis.reading.records import open_records
 from analysis.reading.tables.folder import open_tables, table_scenes
 from calibration.frames import DEFAULT_SIGNAL, Signal
+from experiment.record.data_folder import DataFolder
 from experiment.record.materials import SCENES_FOLDER
 from experiment.record.names import any_case
+from experiment.study.override import analysed_as
 from experiment.study.schema import Study, load_study
 from stimuli.reading.parsing import find_table
 from stimuli.scene import Scene
@@ -83,6 +85,14 @@ def load_scenes(path: str | Path) -> tuple[dict[str, Scene], TrialSet | None]:
     raise AnalysisError(
         f"{path}: holds no scenes. Give a data folder, a trial set or a folder with trajectories.csv."
     )
+
+
+def load_source_study(path: Path, given: Study | None = None) -> Study | None:
+    """The study that a folder's sessions ran, or that lies beside its scenes, as `given` changes it."""
+    if DataFolder(path).participants():
+        return open_records(path, given).study
+    beside = path / "study.yaml"
+    return analysed_as(load_study(beside), given, []) if beside.is_file() else given
 
 
 def _folder(path: str | Path) -> Path:

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any, Literal
 from numpy.typing import ArrayLike
 from pydantic import Field
 
-from model.interface import Model, Parameters, Ranges, Shortcut, Stepper
+from model.interface import Model, Ranges, Shortcut, Stepper
 from model.stimulus import Stimulus
 
 if TYPE_CHECKING:
     from model.tracking import Tracking
 
-__all__ = ["AttentionModel", "DiscModel", "Parameters"]
 
 REFERENCE_LOAD = 4
 """The load at which noise and sampling rate have their stated values, whatever their load exponents."""

@@ -5,12 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.interface import Model
 from model.registry import DEFAULT, ModelLike, load_model
 from model.stimulus import Stimulus, checked_gazes
 from model.tracking import Beliefs, Seed, Tracking
-
-__all__ = ["Model", "track"]
 
 
 def track(

@@ -65,12 +65,6 @@ def scene_tables(trial_set: TrialSet, folder: Path, *, keep: bool = True) -> Ite
                 Path(draft, name).replace(folder / name)
 
 
-def write_scene_tables(trial_set: TrialSet, folder: Path) -> None:
-    """Write the main scenes as trajectories.csv and scenes.csv. Tables that differ are never replaced."""
-    with scene_tables(trial_set, folder):
-        pass
-
-
 def _factor_rows(scenes: list[Scene]) -> Iterator[Iterable[object]]:
     factors = list(dict.fromkeys(name for scene in scenes for name in scene.factors))
     yield "scene", *factors

@@ -1,6 +1,7 @@
 """Small studies and cohorts that many tests share."""
 
 from experiment.study.schema import Study
+from stimuli.tables import scene_tables
 
 SMALL = Study.model_validate(
     {
@@ -17,3 +18,8 @@ SMALL = Study.model_validate(
         "procedure": {"blocks": 2},
     }
 )
+
+
+def write_scene_tables(trial_set, folder):
+    with scene_tables(trial_set, folder):
+        pass

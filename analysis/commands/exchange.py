@@ -81,7 +81,7 @@ def import_(
         print(summary)
         return
     if format == "motchallenge":
-        from analysis.writing.exchange.motchallenge import import_motchallenge
+        from analysis.reading.importing.motchallenge import import_motchallenge
 
         if scenes is None:
             raise AnalysisError("--format motchallenge needs --scenes: the folder that you gave to `export`.")
@@ -89,7 +89,7 @@ def import_(
             print(notice, file=sys.stderr)
         print(f"Wrote the programs' responses to {out}.")
         return
-    from analysis.writing.exchange.disc_paper import read_disc_paper
+    from analysis.reading.importing.disc_paper import read_disc_paper
     from analysis.writing.exchange.plain_tables import write_tables
 
     print(f"Wrote {write_tables(read_disc_paper(source), out)} trials to {out}.")

@@ -41,7 +41,7 @@ def ideal_gaze(
     """Search each scene for the fixations that make the model most accurate."""
     from analysis.ideal_gaze.paths import best_causal, gaze_accuracy, gaze_summary, ideal_paths, path_table
     from analysis.running.models import choose_model
-    from analysis.sources import load_scenes
+    from analysis.sources import load_scenes, load_source_study
     from analysis.writing.outputs import output_file, output_folder
     from analysis.writing.tables import write_csv
     from experiment.study.model_input import model_stimuli
@@ -52,7 +52,7 @@ def ideal_gaze(
     if details and out.resolve() in [(details / name).resolve() for name in DETAILS]:
         raise AnalysisError(f"{out}: --details writes a file of that name. Choose another --out.")
     scenes, trial_set = load_scenes(source)
-    stated = _study(source, load_study(study) if study else None) or Study()
+    stated = load_source_study(source, load_study(study) if study else None) or Study()
     chosen = choose_model(stated.model, model, variant)
     runs = runs or 10 * chosen.default_runs
     if not chosen.embedding and any(scene.pictures for scene in scenes.values()):
@@ -104,16 +104,3 @@ def _as_shown(stimuli: "dict[str, Stimulus]", study: "Study", source: Path) -> "
         )
         return stimuli
     return {name: replace(stimulus, mask=next(iter(masks))) for name, stimulus in stimuli.items()}
-
-
-def _study(source: Path, given: "Study | None") -> "Study | None":
-    """The study that the source's sessions ran, or that lies beside its tables, as `given` changes it."""
-    from analysis.sources import open_source
-    from experiment.record.data_folder import DataFolder
-    from experiment.study.override import analysed_as
-    from experiment.study.schema import load_study
-
-    if DataFolder(source).participants():
-        return open_source(source, given).study
-    beside = source / "study.yaml"
-    return analysed_as(load_study(beside), given, []) if beside.is_file() else given

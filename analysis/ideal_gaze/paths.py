@@ -11,9 +11,10 @@ from analysis.running.parallel import run_parts
 from analysis.simulation import scene_seed
 from model.anticipation import anticipating_gaze
 from model.ideal_gaze import GazePath, ideal_gaze
+from model.interface import Model
 from model.policies import POLICIES
 from model.stimulus import FloatArray, Stimulus
-from model.trackers import Model, track
+from model.trackers import track
 from stimuli.scene import Scene
 
 CAUSAL: dict[str, Callable[[Stimulus], FloatArray]] = {

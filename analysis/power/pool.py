@@ -19,11 +19,11 @@ from analysis.running.parallel import run_parts
 from analysis.statistics.link import participant_effects
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
+from model.interface import Model, Parameters
 from model.looking import plan_gaze
 from model.observers import Differences, Observer, draw_observers
-from model.parameters import Parameters
 from model.stimulus import Stimulus
-from model.trackers import Model, track
+from model.trackers import track
 
 _SESSIONS_FOR_ERROR = 20_000
 _A_SLICE = 8

@@ -7,16 +7,8 @@ import pandas as pd
 DISC_PAPER = "Upadhyayula & Flombaum (2020), Cognition 205, 104418"
 OCCLUSION_PAPER = "Peters, Butkus & Kriegeskorte (2024), PMLR 226, 181–196"
 
-CITATIONS = {
-    "discs_accuracy": DISC_PAPER,
-    "discs_centroid_model": DISC_PAPER,
-    "discs_human_n_correct": DISC_PAPER,
-    "discs_participants": DISC_PAPER,
-    "occlusion_accuracy": OCCLUSION_PAPER,
-}
-
 
 def published_table(name: str) -> pd.DataFrame:
-    """One of the tables named in `CITATIONS`. README.md, beside them, says what each holds."""
+    """One of the tables beside this file. README.md there says what each holds, and its source."""
     path = Path(__file__).with_name(f"{name}.csv")
     return pd.read_csv(path, encoding="utf-8", dtype={"participant": str, "level": str})

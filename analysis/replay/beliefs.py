@@ -16,9 +16,10 @@ from analysis.running.models import choose_model
 from analysis.simulation import scene_seed
 from calibration.frames import FrameGaze
 from experiment.study.model_input import model_stimuli
+from model.interface import Model
 from model.registry import ModelLike
 from model.stimulus import Mask
-from model.trackers import Model, track
+from model.trackers import track
 from model.tracking import Beliefs
 from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import Picture

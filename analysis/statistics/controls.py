@@ -8,9 +8,9 @@ import numpy as np
 
 from analysis.cohorts.cohort import Cohort
 from analysis.simulation import Gaze, Simulation, simulate
+from model.interface import Model
 from model.policies import POLICIES
 from model.stimulus import Stimulus
-from model.trackers import Model
 
 EARLY_SHARE = 0.25
 REARRANGED = ("other_scene", "reversed", "shifted")

@@ -34,9 +34,9 @@ def response_of(task: Task, onset_s: float) -> Response | None:
     return Marking(task, onset_s) if task.asked else None
 
 
-def labels_of(task: Task, objects: list[int] | None = None) -> dict[int, int]:
-    """In identify, the rank of each of these objects' labels: by default, of the targets'."""
-    ranked = task.scene.is_target.nonzero()[0].tolist() if objects is None else objects
+def labels_of(task: Task) -> dict[int, int]:
+    """In identify, the rank of each target's label."""
+    ranked = task.scene.is_target.nonzero()[0].tolist()
     return {index: rank for rank, index in enumerate(ranked) if task.procedure.response == "identify"}
 
 

@@ -10,11 +10,11 @@ import pytest
 
 from analysis.cohorts.reduction import cohort_of
 from analysis.errors import AnalysisError
+from analysis.reading.importing.disc_paper import read_disc_paper
 from analysis.simulation import simulate
 from analysis.sources import load_cohort, open_source
 from analysis.synthesis import synthesize
 from analysis.writing.exchange.bids import write_bids
-from analysis.writing.exchange.disc_paper import read_disc_paper
 from analysis.writing.exchange.plain_tables import write_tables
 from calibration.trace import Fixations, GazeTrace
 from experiment.record.data_folder import DataFolder

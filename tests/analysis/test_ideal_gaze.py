@@ -23,9 +23,8 @@ from model.parameters import DiscModel
 from stimuli.design import Design
 from stimuli.generation import generate
 from stimuli.scene import Scene
-from stimuli.tables import write_scene_tables
 from stimuli.trial_set import write_trial_set
-from tests.small import SMALL
+from tests.small import SMALL, write_scene_tables
 
 MEDIUM = Study(design=Design(load=[3, 5], speed_deg_s=8, duration_s=8, scenes_per_condition=20))
 

@@ -1,12 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.published.tables import CITATIONS, published_table
-
-
-@pytest.mark.parametrize("name", CITATIONS)
-def test_every_cited_table_ships(name):
-    assert len(published_table(name)) >= 6
+from analysis.published.tables import published_table
 
 
 def test_the_published_model_misses_the_human_cells_by_0_061():

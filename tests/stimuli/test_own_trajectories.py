@@ -9,7 +9,7 @@ import pytest
 from stimuli.design import Design
 from stimuli.errors import DataError
 from stimuli.generation import generate
-from stimuli.tables import write_scene_tables
+from tests.small import write_scene_tables
 
 
 @pytest.fixture

@@ -129,12 +129,10 @@ def test_a_scene_on_demand_depends_on_its_seed_and_id_and_can_be_stored_alone(tm
 @pytest.mark.parametrize("share", [False, True])
 def test_conditions_with_equal_designs_share_scenes_or_have_their_own(share, tmp_path):
     designs = {"free": small(), "fixed": small(), "wide": small(arena_deg=(50, 20), repeats="same")}
-    factors = {name: {"viewing": name, "task": "track"} for name in designs}
-    write_trial_set(generate_conditions(small(), designs, factors, share_scenes=share), tmp_path)
+    write_trial_set(generate_conditions(small(), designs, share_scenes=share), tmp_path)
     made = read_trial_set(tmp_path)
     free, fixed, wide = (made.scene(made.parts[name].scenes[-1]) for name in designs)
     assert np.array_equal(free.xy_deg, fixed.xy_deg) == share
-    assert (free.factors.get("viewing"), free.factors["task"]) == (None if share else "free", "track")
     assert wide.factors["repeat_of"] in made.parts["wide"].scenes
     assert (made.design_of(wide.id).arena_deg, made.arena_deg) == ((50, 20), (50, 30.7))
 

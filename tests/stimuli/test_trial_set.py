@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from stimuli.errors import StimulusError
-from stimuli.tables import write_scene_tables
 from stimuli.trial_set import read_trial_set, write_trial_set
+from tests.small import write_scene_tables
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from analysis.errors import AnalysisError
-from analysis.sources import load_scenes, open_source
-from experiment.record.names import any_case
+from analysis.sources import load_scenes, load_source_study
 from experiment.study.schema import Study, load_study
 from stimuli.rendering import Canvas, Palette
 from stimuli.scene import FloatArray, Scene
@@ -62,10 +61,8 @@ def load_sequences(source: Path) -> tuple[dict[str, Sequence], Study, TrialSet |
 
 def _study(source: Path, trial_set: TrialSet | None) -> Study:
     """The recorded study or, where there is none, the built-in one with such objects."""
-    if any_case(source / "sessions").is_dir() and (recorded := open_source(source).study):
-        return recorded
-    if (source / "study.yaml").is_file():
-        return load_study(source / "study.yaml")
+    if study := load_source_study(source):
+        return study
     study = load_study("occlusion" if trial_set and trial_set.pictures else "discs")
     return study.model_copy(update={"design": trial_set.design}) if trial_set else study
 
