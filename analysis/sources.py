@@ -10,7 +10,7 @@ from analysis.cohorts.reduction import cohort_of
 from analysis.errors import AnalysisError
 from analysis.reading.raw import Source
 from analysis.reading.records import open_records
-from analysis.reading.tables.folder import open_tables, table_scenes
+from analysis.reading.tables.folder import misnamed, open_tables, table_scenes
 from calibration.frames import DEFAULT_SIGNAL, Signal
 from experiment.record.data_folder import DataFolder
 from experiment.record.materials import SCENES_FOLDER
@@ -60,6 +60,7 @@ def open_source(path: str | Path, study: StudyChoice = None, *, samples: bool = 
     raise AnalysisError(
         f"{path}: holds neither sessions nor plain tables. Give the folder that --data named, or one with "
         "trajectories.csv and trials.csv. `import --map` makes those from a lab's own files."
+        + "".join(f"\n{line}" for line in misnamed(path))
     )
 
 

@@ -7,10 +7,12 @@ import pandas as pd
 from analysis.cohorts.cohort import Cohort
 from analysis.errors import AnalysisError
 from experiment.study.conditions import factors_of
+from experiment.study.factors import GROUP
 from stimuli.design import FACTOR_NAMES
 from stimuli.reading.header import canonical
 
 _BY_CHANCE = 0.01
+_MOST_GROUPS = 4
 
 
 def covariates(cohort: Cohort, stated: Collection[str]) -> tuple[str, ...]:
@@ -31,8 +33,14 @@ def covariates(cohort: Cohort, stated: Collection[str]) -> tuple[str, ...]:
         for name in columns
         if name not in {*named, *factors_of(cohort.study), *of_scenes, *FACTOR_NAMES}
         and not (trials[name] == set_size).all()
-        and not any(_constant_within(trials[name], trials[unit]) for unit in ("scene", "participant"))
+        and not _constant_within(trials[name], trials["scene"])
+        and not (_constant_within(trials[name], trials["participant"]) and _could_be_groups(trials[name]))
     )
+
+
+def _could_be_groups(values: pd.Series) -> bool:
+    """People share their age or the day of their test too, but those have more values than a design."""
+    return values.name == GROUP or values.nunique() <= _MOST_GROUPS
 
 
 def _constant_within(values: pd.Series, unit: pd.Series) -> bool:

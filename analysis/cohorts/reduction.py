@@ -133,7 +133,7 @@ def _policy(source: Source, policy: str | None) -> str | None:
 def _looks_like_gaze(name: str) -> bool:
     ours = name in ("gaze.csv", "fixations.csv")
     return not ours and (
-        name.startswith(("gaze", "fixation", "sample", "eye")) or name.endswith((".edf", ".asc"))
+        name.lstrip(".").startswith(("gaze", "fixation", "sample", "eye")) or name.endswith((".edf", ".asc"))
     )
 
 

@@ -74,6 +74,11 @@ def _fitted(path: Path) -> Model:
     except ValidationError as error:
         fault = error.errors()[0]
         raise AnalysisError(f"{path}: {fault['loc'][0]} is not allowed. {fault['msg']}.") from None
+    except json.JSONDecodeError as error:
+        raise AnalysisError(
+            f"{path}, line {error.lineno}: this is not valid JSON ({error.msg}). Mend the file: "
+            "JSON takes no comments, and no comma after a last value. If the file breaks off, copy it again."
+        ) from None
     except ModelError as error:
         raise AnalysisError(f"{path}: {error}") from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):

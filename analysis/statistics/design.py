@@ -66,7 +66,7 @@ def design_frame(cohort: Cohort) -> tuple[pd.DataFrame, list[str], list[str]]:
             if name not in (*FACTOR_NAMES, *_KNOWN, *cohort.study.factors) and not cohort.sessions:
                 notes.append(
                     f"The column {name} is taken for a design factor, so “design removed” takes out its "
-                    "effect too. If the experiment did not set it, as with an age, delete "
+                    "effect too. If the experiment did not set it, as with handedness, delete "
                     "the column and report again."
                 )
     if len(found := setups(cohort)) > 1:

@@ -1,5 +1,7 @@
 """Which trials and participants an analysis leaves out."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from experiment.study.section import Section
@@ -10,6 +12,8 @@ class Exclusion(Section):
 
     max_gaze_loss: float = Field(0.5, ge=0, le=1)
     """A trial that lost more than this share of its gaze has no usable gaze, and is not simulated."""
+    trusted_gaze: tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...] = ()
+    """Participants whose gaze is used even if the checks find that it cannot be right, or `[all]`."""
     max_dropped_frames: int | None = Field(None, ge=0, le=100_000)
     """A report leaves out a trial with more dropped frames than this. Empty: no limit."""
     max_calibration_error_deg: float | None = Field(None, gt=0, le=30)

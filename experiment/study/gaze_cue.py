@@ -47,9 +47,10 @@ def cue_path(scene: Scene, condition: Condition, trial_set: TrialSet, model: Mod
 @functools.lru_cache(maxsize=8)
 def _recorded(path: Path, modified_ns: int) -> dict[str, GazePath]:
     """Each row holds until the next, so fixations and samples both do. Rows without gaze are passed over."""
-    from stimuli.reading.parsing import read_table
+    from stimuli.reading.parsing import read_table, require_filled
 
     table = read_table(path, {"scene": "text", "time_s": "number", "x_deg": "number", "y_deg": "number"})
+    require_filled(table, ["scene", "time_s"], path)
     table = table.dropna().sort_values("time_s")
     if table.duplicated(["scene", "time_s"]).any():
         raise StudyError(f"{path}: a scene has several paths. Keep the rows of one participant for each.")

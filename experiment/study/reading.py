@@ -56,11 +56,13 @@ def _read_text(path: Path) -> str:
             f"{path}: over {MAX_FILE_BYTES // 1000} kB is too large for settings. Check the path."
         )
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise StudyError(
             f"{path}: the file is not UTF-8 text. Save it again with the encoding UTF-8."
         ) from None
+    # Text from a web page or an e-mail is laid out with no-break spaces. Within a value they are meant.
+    return re.sub(r"(?m)^[ \xa0-]+|:[ \xa0]+", lambda layout: layout[0].replace("\xa0", " "), text)
 
 
 def _value(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -> Any:
@@ -102,6 +104,8 @@ def spelt_as(annotation: Any, value: Any) -> Any:
         return next((c for c in typing.get_args(annotation) if str(c).lower() == str(value).lower()), value)
     if isinstance(value, dict) and (fields := getattr(annotation, "model_fields", None)):
         return {k: spelt_as(fields[k].annotation, v) if k in fields else v for k, v in value.items()}
+    if isinstance(value, dict) and typing.get_origin(annotation) is dict:
+        return {k: spelt_as(typing.get_args(annotation)[1], v) for k, v in value.items()}
     for argument in typing.get_args(annotation):
         value = spelt_as(argument, value)
     return value

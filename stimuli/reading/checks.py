@@ -1,8 +1,9 @@
 """Judge each scene of a trajectories table, by itself and beside the others."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
+import pandas as pd
 
 from stimuli.reading.finding import DEGREES, Finding
 from stimuli.scene import Scene
@@ -18,40 +19,69 @@ _RESTORE = "Export the scene again, with every object on every frame."
 
 
 def scene_findings(
-    scenes: Mapping[str, Scene], of_known_length: Collection[str] = ()
+    scenes: Mapping[str, Scene],
+    gaze_end_s: Mapping[str, float] | None = None,
+    *,
+    lengths_stated: bool = False,
 ) -> dict[str, list[Finding]]:
-    """The scenes that look wrong. The id "" stands for the whole table."""
+    """The scenes that look wrong. The id "" stands for the whole table.
+
+    `gaze_end_s` says, for the scenes that have any gaze, when it usually ends.
+    """
     found = {name: list(_broken_paths(scene)) for name, scene in scenes.items()}
+    for name, finding in () if lengths_stated else _cut_scenes(scenes, gaze_end_s or {}):
+        found[name] = [finding]  # Whatever fills its end is no fault of its own.
     low_deg, high_deg = np.array([(scene.xy_deg.min(), scene.xy_deg.max()) for scene in scenes.values()]).T
     reach_deg = np.maximum(-low_deg, high_deg)
-    duration_s = np.array([scene.time_s[-1] - scene.time_s[0] for scene in scenes.values()])
-    usual_deg, usual_s = np.median(reach_deg), np.median(duration_s)
-    one_length = np.mean(np.abs(duration_s / usual_s - 1) < 0.02) >= 0.5
-    cut = duration_s < usual_s * (0.9 if one_length else 0.4)
-    cut &= [
-        name not in of_known_length and "duration_s" not in scene.factors for name, scene in scenes.items()
-    ]
-    # A design gives a length to many scenes alike. A length that few have is an accident.
-    alike = (np.abs(duration_s[:, None] - duration_s[cut]) < 0.05).sum(axis=1)
-    accident = (alike <= max(1, _RARE * len(scenes))) & (one_length | (duration_s < usual_s / 4))
+    usual_deg = np.median(reach_deg)
     shares = (reach_deg <= NORMALISED) & (usual_deg > 3 * NORMALISED)
     cornered = (low_deg > -0.2 * usual_deg) & (reach_deg > 1.6 * usual_deg)
     large = cornered | (reach_deg > 3 * usual_deg)
-    stated = f"If that is the design, give each scene's duration_s in scenes.csv. Otherwise: {_RESTORE}"
     other_unit = "positions have another unit or origin than in other scenes"
-    for odd, certain, cause, remedy, values, unit in (
-        (cut, accident, "the motion is cut short", stated, duration_s, " s"),
-        (shares, shares, "positions look like shares of the screen", DEGREES, reach_deg, "°"),
-        (large, cornered | (reach_deg > 6 * usual_deg), other_unit, DEGREES, reach_deg, "°"),
+    for odd, certain, cause in (
+        (shares, shares, "positions look like shares of the screen"),
+        (large, cornered | (reach_deg > 6 * usual_deg), other_unit),
     ):
-        for name, value, sure in zip(np.array(list(scenes))[odd], values[odd], certain[odd], strict=True):
-            detail = f"{value:.3g}{unit}, where {np.median(values):.3g}{unit} is usual"
-            found[name].append(Finding(cause, remedy, bool(sure), detail))
+        for name, value, sure in zip(np.array(list(scenes))[odd], reach_deg[odd], certain[odd], strict=True):
+            detail = f"{value:.3g}°, where {usual_deg:.3g}° is usual"
+            found[name].append(Finding(cause, DEGREES, bool(sure), detail))
     if usual_deg <= NORMALISED:
         found[""] = [Finding("positions stay within about 1 of 0, like shares of the screen", DEGREES, False)]
     elif np.mean(low_deg >= 0) > 0.9:
         found[""] = [Finding("no position is negative, so the origin looks like a corner", DEGREES, False)]
     return {name: findings for name, findings in found.items() if findings}
+
+
+def _cut_scenes(
+    scenes: Mapping[str, Scene], gaze_end_s: Mapping[str, float]
+) -> Iterator[tuple[str, Finding]]:
+    """A short scene was cut if its gaze runs on. Without gaze, it was if few others have its length."""
+    motion_s = pd.Series({name: _motion_s(scene) for name, scene in scenes.items()})
+    usual_s = motion_s.quantile(0.5, interpolation="higher")
+    one_length = ((motion_s / usual_s - 1).abs() < 0.02).mean() >= 0.5
+    over_s = pd.Series(gaze_end_s, motion_s.index, float) - motion_s
+    short = motion_s < usual_s * (0.9 if one_length else 0.5)
+    # Gaze may run on through the response, so it is held against that of the whole scenes.
+    excess_s = over_s - max(0, over_s[~short].dropna().median())
+    outlasted = short & (excess_s > (usual_s - motion_s) / 2)
+    # Among many short scenes, some are outlasted only because the response was slow.
+    by_chance = 3 * over_s[~outlasted].std() if outlasted.sum() <= over_s[short].count() / 2 else 0
+    cut = (outlasted & (excess_s > by_chance)) | (short & over_s.isna())
+    remedy = f"If that is the design, give each scene's duration_s in scenes.csv. Otherwise: {_RESTORE}"
+    for name in motion_s.index[cut]:
+        if "duration_s" in scenes[name].factors:
+            continue
+        seen, own_s = name in gaze_end_s, motion_s[name]
+        rare = ((motion_s - own_s).abs() < 0.05).sum() <= max(1, _RARE * len(scenes))
+        certain = seen or (rare and (one_length or own_s < usual_s / 4))
+        detail = f"{own_s:.3g} s, where {usual_s:.3g} s is usual" + ", and its gaze runs on" * seen
+        yield name, Finding("the motion is cut short", remedy, bool(certain), detail)
+
+
+def _motion_s(scene: Scene) -> float:
+    """Up to the last movement, since a table of fixed length is filled with zeros or the last positions."""
+    moves = np.flatnonzero(np.diff(scene.xy_deg, axis=0).any(axis=(1, 2)))
+    return float(scene.time_s[moves[-1] + 1 if len(moves) else -1] - scene.time_s[0])
 
 
 def _broken_paths(scene: Scene) -> Iterator[Finding]:

@@ -43,7 +43,7 @@ def _first_line(path: Path) -> str:
 
 
 def _is_wide(path: Path) -> bool:
-    cells = re.findall(r"[^,;\s]+", _first_line(path))
+    cells = re.findall(r'[^,;"\s]+', _first_line(path))
     return len(cells) > 2 and all(re.fullmatch(NUMBER, cell) for cell in cells)
 
 

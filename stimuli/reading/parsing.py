@@ -23,6 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".parquet")
 MAX_FILE_BYTES = 8 * 10**9
 MISSING = ["", ".", "NA", "N/A", "n/a", "na", "#N/A", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
+_SPREADSHEET_ROWS = 2**20
 _TYPES = {"text": pa.dictionary(pa.int32(), pa.string()), "number": pa.float64(), "single": pa.float32()}
 
 
@@ -56,6 +57,11 @@ def read_table(
         require_columns(path, names, required)
         kinds = {name: columns.get(name, "text") for name in names if name in columns or (others and name)}
         parsed = _read_csv(path, header, kinds) if header else _read_parquet(path, kinds)
+        if header and header.line + parsed.num_rows == _SPREADSHEET_ROWS:
+            raise DataError(
+                f"{path}: it ends on line {_SPREADSHEET_ROWS:,}, where a spreadsheet cuts a table off. "
+                "Use the file as it was before it was saved there. If it is whole, save it as Parquet."
+            )
         pending, table = dict(zip(kinds, parsed.columns, strict=True)), {}
         del parsed  # So that each column is freed once it is converted.
         for name, kind in kinds.items():

@@ -113,6 +113,32 @@ def test_a_fixation_study_passes(sd_deg, spoil):
     assert len(alone.notices) == (sd_deg < 1)
 
 
+def test_a_steady_eye_that_leans_toward_the_targets_is_kept(spoil):
+    def lean(table):
+        x_deg, y_deg = np.random.default_rng(0).normal(0, 0.1, (2, len(table)))
+        return table.assign(x_deg=x_deg + table.x_deg / 20, y_deg=y_deg + table.y_deg / 20)
+
+    cohort = load_cohort(spoil(fixations=only("participant", "p03", lean)))
+    assert "gaze cannot be right" not in set(cohort.trials.gaze_status)
+    assert "a very steady eye" in cohort.warnings[0]
+
+
+def test_the_researcher_can_overrule_the_checks_and_the_finding_stays_on_record(spoil):
+    def load(trusted):
+        (folder / "mine.yaml").write_text(f"exclusion: {{trusted_gaze: [{trusted}]}}", encoding="utf-8")
+        return load_cohort(folder, study=folder / "mine.yaml")
+
+    folder = spoil(fixations=only("participant", "p03", WRONG["y looks flipped"]))
+    assert "gaze cannot be right" in set(load("p04, 5").trials.gaze_status)
+    cohort = load("P03")
+    assert "gaze cannot be right" not in set(cohort.trials.gaze_status)
+    assert "p03: y looks flipped" in cohort.warnings[0]
+    spoil(fixations=WRONG["y looks flipped"])
+    with pytest.raises(AnalysisError, match="trusted_gaze"):
+        load("p03")
+    assert "gaze cannot be right" not in set(load("all").trials.gaze_status)
+
+
 def fixating(x_deg, y_deg):
     noise_deg = np.random.default_rng(0).normal
     return lambda t: t.assign(x_deg=noise_deg(x_deg, 0.15, len(t)), y_deg=noise_deg(y_deg, 0.15, len(t)))
@@ -189,6 +215,14 @@ def test_scenes_that_gaze_outlasts_are_cut_however_many(padded, spoil):
     )
 
 
+def test_a_scene_that_is_filled_up_with_its_last_positions_is_cut_without_gaze_too(spoil):
+    def fill(table):
+        held = table[["x_deg", "y_deg"]].mask(table.time_s > 2, axis=0).groupby(table.object).ffill()
+        return table.assign(**held)
+
+    assert "s04" not in load_scenes(spoil(trajectories=only("scene", "s04", fill)))[0]
+
+
 def test_one_short_scene_with_short_gaze_is_design(spoil):
     folder = spoil(
         trajectories=only("scene", "s01", lambda t: t[t.time_s <= 2]),
@@ -201,6 +235,13 @@ def test_one_short_scene_with_short_gaze_is_design(spoil):
 def test_a_mean_score_is_no_factor(unit, spoil):
     folder = spoil(trials=lambda t: t.assign(score=t.groupby(unit).n_correct.transform("mean")))
     assert load_cohort(folder).covariates == ("score",)
+
+
+def test_an_age_that_several_people_share_is_no_factor(spoil, shared):
+    trials = pd.read_csv(shared / "real" / "expertise" / "trials.csv")
+    trials["age"] = 19 + trials.participant.str[1:].astype(int) % 6
+    cohort = load_cohort(spoil(trials=lambda _: trials, fixations=lambda _: None))
+    assert (cohort.covariates, "group" in cohort.factors) == (("age",), True)
 
 
 def test_an_outcome_on_which_two_people_happen_to_agree_is_no_factor(spoil):

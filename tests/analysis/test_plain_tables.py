@@ -129,7 +129,7 @@ def test_parquet_gives_the_same_cohort(tmp_path):
             lambda t: pd.concat([t, t[3:4]]),
             "duplicate rows for participant 007, trial 2 at time 0.15",
         ),
-        ("gaze", lambda t: t.assign(participant="7"), "007 is not 7"),
+        ("gaze", lambda t: t.assign(participant="s7"), "Write the ids alike"),
         ("gaze", lambda t: t.rename(columns={"x_deg": "x_px"}), "no column x_deg"),
         (
             "gaze",
@@ -260,7 +260,7 @@ def test_an_id_that_looks_like_a_formula_is_defused_and_comes_back(tmp_path):
         ("gaze", lambda t: t.assign(time_s=t.time_s * 2), "from motion onset"),
         ("trajectories", lambda t: t.assign(y_deg=t.y_deg + 10), "origin looks like a corner"),
         ("trials", lambda t: t.assign(variant="mine"), "names: variant"),
-        ("scenes", lambda _: pd.DataFrame({"scene": ["A", "B"], "size": 1}), "2 of 2 scenes have no row"),
+        ("scenes", lambda _: pd.DataFrame({"scene": ["x", "y"], "size": 1}), "2 of 2 scenes have no row"),
     ],
 )
 def test_what_is_possible_but_unlikely_is_noticed(table, change, message, tmp_path):
@@ -317,3 +317,44 @@ def test_a_bad_output_is_refused_before_anything_is_read(out, message, tmp_path)
     with pytest.raises((AnalysisError, RecordError), match=message):
         simulate(tmp_path, tmp_path / out)
     assert [path.read_text(encoding="utf-8") for path in tmp_path.iterdir()] == ["my,own\n"]
+
+
+def test_ids_join_though_a_spreadsheet_took_their_zeros_or_changed_their_case(tmp_path):
+    cohort = load(
+        tmp_path,
+        gaze=lambda t: t.assign(participant=t.participant.replace("007", "7"), trial=t.trial.str.zfill(2)),
+        trials=lambda t: t.assign(scene=t.scene.str.upper()),
+    )
+    assert_is_the_planted_cohort(cohort)
+
+
+def test_two_spellings_in_the_trials_table_are_two_people_and_are_named(tmp_path):
+    cohort = load(tmp_path, **dict.fromkeys(("trials", "gaze"), lambda t: t.replace("NA", "7")))
+    assert cohort.trials.gaze_status.tolist() == ["ok"] * 3
+    assert ["007 and 7 count as two" in notice for notice in cohort.notices] == [True]
+
+
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [
+        ("Scenes.xlsx", "scenes.csv"),
+        ("Copy of flips.csv", "flips.csv"),
+        (".fixations.csv.icloud", "fixations.csv"),
+        ("study.yaml.txt", "study.yaml"),
+        ("._scenes.csv", None),
+        ("~$scenes.xlsx", None),
+        ("trials.xlsx", None),
+        ("study plan.docx", None),
+    ],
+)
+def test_a_file_that_seems_meant_as_a_table_is_not_passed_over_in_silence(name, meant, tmp_path):
+    (tmp_path / name).touch()
+    expected = f"{tmp_path / name} is not read. To use it, save it as {meant}."
+    assert load(tmp_path).notices == ((expected,) if meant else ())
+
+
+def test_a_table_that_a_spreadsheet_cut_off_is_refused(tmp_path):
+    path = tmp_path / "gaze.csv"
+    path.write_text("x_deg\n" + "1\n" * (2**20 - 1), encoding="utf-8")
+    with pytest.raises(AnalysisError, match="line 1,048,576, where a spreadsheet cuts"):
+        parsing.read_table(path, {"x_deg": "single"})

@@ -198,7 +198,10 @@ def _too_far(gaze_deg: FloatArray, measures: Measures, reach_deg: FloatArray) ->
 def _too_near(
     gaze_deg: FloatArray, measures: Measures, scene: np.ndarray, tests: int, *, others_roam: bool
 ) -> Finding | None:
-    """A person who keeps still stays as near the centre, and may lean toward the targets."""
+    """A person who keeps still stays as near the centre, and may lean toward the targets or be a little off.
+
+    So only both at once are certain: gaze that traces the targets, around the very middle of 0 to 1.
+    """
     if others_roam and not np.ptp(gaze_deg, axis=(0, 1)).any():
         return Finding("gaze never leaves one exact point", "Leave lost gaze empty.", False)
     if np.mean(np.abs(gaze_deg).max(axis=-1) <= NORMALISED) <= 0.98:
@@ -207,9 +210,9 @@ def _too_near(
     traces = _mean(r) > _TRACING_R and p_above_zero(r, scene) * tests < CERTAIN
     positive = np.mean(gaze_deg >= 0) > 0.98
     centred = positive and (np.abs(np.median(gaze_deg, axis=(0, 1)) - 0.5) < 0.15).all()
-    signs = sum(map(bool, [traces, centred, others_roam]))
-    if signs:
-        return Finding("gaze stays within about 1 of 0, like shares of the screen", DEGREES, signs > 1)
+    if traces or centred or others_roam:
+        cause = "gaze stays within about 1 of 0, like shares of the screen or a very steady eye"
+        return Finding(cause, DEGREES, bool(traces and centred))
     return None
 
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from analysis.cohorts.checks.durations import cut_scenes
 from analysis.cohorts.checks.gaze import gaze_findings, stray_trials
 from analysis.cohorts.cohort import Cohort
 from analysis.errors import AnalysisError
@@ -14,7 +14,11 @@ from calibration.arrays import FloatArray
 from stimuli.reading.checks import scene_findings
 from stimuli.reading.finding import Finding, sentences
 from stimuli.reading.parsing import find_table
+from stimuli.reading.text import respellings
 from stimuli.scene import Scene
+
+_SEE_FOR_YOURSELF = "Look at a trial with `replay`, and run `check` on the rig."
+_OVERRULE = "If it is right as it is, give a --study with `exclusion: {trusted_gaze: [ID]}`, or `[all]`."
 
 
 def checked(cohort: Cohort, spans_s: FloatArray, *, foreign: bool) -> Cohort:
@@ -26,19 +30,24 @@ def checked(cohort: Cohort, spans_s: FloatArray, *, foreign: bool) -> Cohort:
     warnings: list[str] = []
     if foreign and cohort.trial_set is None:
         shown = {name: cohort.scenes[name] for name in cohort.rows_by_scene()}
-        lengths = dict.fromkeys(shown) if "duration_s" in cohort.trials else cut_scenes(cohort, spans_s)
-        sound = sound_scenes(shown, cohort.path, warnings, lengths)
+        gaze_end_s = pd.Series(spans_s[:, 1]).groupby(cohort.trials["scene"]).median().dropna().to_dict()
+        stated = "duration_s" in cohort.trials
+        sound = sound_scenes(shown, cohort.path, warnings, gaze_end_s, lengths_stated=stated)
         broken = ~cohort.trials["scene"].isin(list(sound))
         cohort, spans_s = cohort.without_gaze(broken, "broken scene"), spans_s.copy()
         spans_s[broken] = np.nan
     if not cohort.policy:
         findings, measures = gaze_findings(cohort, spans_s)
-        if not foreign:
-            remedy = "Look at a trial with `replay`, and run `check` on the rig."
-            findings = {
-                name: [replace(finding, certain=False, remedy=remedy) for finding in found]
-                for name, found in findings.items()
-            }
+        trusted = _trusted(cohort)
+
+        def weighed(finding: Finding, name: str) -> Finding:
+            if not foreign:
+                return replace(finding, certain=False, remedy=_SEE_FOR_YOURSELF)
+            if name in trusted:
+                return replace(finding, certain=False, remedy="It is used, as `trusted_gaze` asks.")
+            return replace(finding, remedy=f"{finding.remedy} {_OVERRULE}") if finding.certain else finding
+
+        findings = {name: [weighed(finding, name) for finding in found] for name, found in findings.items()}
         where = find_table(cohort.path, "gaze") or find_table(cohort.path, "fixations") or cohort.path
         judged = cohort.trials["participant"][~np.isnan(spans_s[:, 0])].nunique()
         wrong = _verdict(findings, judged, "participant", where, warnings)
@@ -46,25 +55,35 @@ def checked(cohort: Cohort, spans_s: FloatArray, *, foreign: bool) -> Cohort:
         cohort = cohort.without_gaze(cohort.trials["participant"].isin(wrong), "gaze cannot be right")
         for finding, stray in stray_trials(cohort, spans_s).items() if foreign else ():
             trials = cohort.trials[stray & ~cohort.trials["participant"].isin(wrong)]
-            some = {
-                str(name): [replace(finding, detail=f"{len(own)} of them, first trial {own.iloc[0]}")]
-                for name, own in trials.groupby("participant", sort=False)["trial"]
-            }
+            some = {}
+            for name, own in trials.groupby("participant", sort=False)["trial"]:
+                detail = f"{len(own)} of them, first trial {own.iloc[0]}"
+                some[str(name)] = [replace(weighed(finding, str(name)), detail=detail)]
             warnings += [f"{where}: {line}" for line in sentences(some, "participant")]
-            cohort = cohort.without_gaze(stray, "gaze cannot be right")
+            untrusted = ~cohort.trials["participant"].isin(trusted)
+            cohort = cohort.without_gaze(stray & untrusted, "gaze cannot be right")
     return replace(cohort, warnings=tuple(warnings), notices=(*warnings, *cohort.notices))
+
+
+def _trusted(cohort: Cohort) -> set[str]:
+    """Those for whom the researcher overrules the checks. The id "" stands for everyone together."""
+    named, people = cohort.study.exclusion.trusted_gaze, set(cohort.trials["participant"])
+    spelt = respellings(named, people | {"all"})
+    trusted = {spelt.get(name, name) for name in named}
+    return {"", *people} if "all" in trusted - people else trusted
 
 
 def sound_scenes(
     scenes: Mapping[str, Scene],
     folder: Path,
     warnings: list[str],
-    known: Mapping[str, Finding | None] | None = None,
+    gaze_end_s: Mapping[str, float] | None = None,
+    *,
+    lengths_stated: bool = False,
 ) -> dict[str, Scene]:
     """The scenes of a folder's trajectories table that can be right. The others are named in `warnings`."""
     where = find_table(folder, "trajectories") or folder
-    findings = scene_findings(scenes, of_known_length=known or ())
-    findings |= {name: [finding] for name, finding in (known or {}).items() if finding}
+    findings = scene_findings(scenes, gaze_end_s, lengths_stated=lengths_stated)
     broken = _verdict(findings, len(scenes), "scene", where, warnings)
     return {name: scene for name, scene in scenes.items() if name not in broken}
 

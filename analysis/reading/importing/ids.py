@@ -8,19 +8,11 @@ from typing import TypeVar
 from analysis.errors import AnalysisError
 from analysis.reading.importing.map import FileSet, Map
 from analysis.reading.importing.patterns import Ids
+from stimuli.reading.text import plain
 
 Key = tuple[str, str]
 """A participant and a trial."""
 Showing = TypeVar("Showing")
-
-
-def plain(id_: str) -> str:
-    """A number without the zeros in front.
-
-    >>> plain("007"), plain("0"), plain("p01")
-    ('7', '0', 'p01')
-    """
-    return (id_.lstrip("0") or "0") if id_.isdecimal() else id_
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.reading.importing.gaze import TrialGaze
-from analysis.reading.importing.ids import Key, Naming, named, plain
+from analysis.reading.importing.ids import Key, Naming, named
 from analysis.reading.importing.map import MapScreen, Recordings
 from analysis.reading.importing.patterns import Ids, find_files, match
 from calibration.arrays import FloatArray
@@ -20,6 +20,7 @@ from calibration.recording import Recording, read_recording
 from calibration.sync import cut_trace, host_checks
 from model.compilation import available_cores
 from stimuli.progress import progress
+from stimuli.reading.text import plain
 
 
 @dataclass

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from analysis.errors import AnalysisError
-from analysis.reading.importing.ids import Naming, plain
+from analysis.reading.importing.ids import Naming
 from analysis.reading.importing.map import IDS, Condition, MapScreen, Positions, Table, Trials
 from analysis.reading.importing.patterns import Ids, fields, find_files, match
 from calibration.arrays import FloatArray
 from stimuli.progress import progress
 from stimuli.reading.header import canonical
 from stimuli.reading.parsing import Kind, column_names, read_table
+from stimuli.reading.text import plain
 
 _NUMBERS = ("time", "start", "end", "duration", "onset", "x", "y", "n_targets")
 _SCORES = ("n_correct", "share_correct", "percent_correct")

@@ -1,8 +1,10 @@
 """A folder of plain tables, as a source."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,37 +13,56 @@ from analysis.reading.raw import PATHS, RawTrial, Source
 from analysis.reading.tables.gaze import frame_times, read_events, read_flips, read_samples, trial_trace
 from analysis.reading.tables.overlays import path_per_frame, read_dots, read_paths
 from analysis.reading.tables.trials import read_trials
+from experiment.record.names import any_case
 from experiment.study.conditions import factors_of
 from experiment.study.override import analysed_as
 from experiment.study.schema import Study, load_study
+from stimuli.reading.header import canonical
 from stimuli.reading.parsing import find_table
 from stimuli.reading.scenes import read_scenes
 from stimuli.reading.series import Key
+from stimuli.reading.text import respellings
 from stimuli.scene import Scene
 from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, read_trial_set
+
+_TABLES = (
+    "trajectories",
+    "trials",
+    "scenes",
+    "gaze",
+    "fixations",
+    "flips",
+    "probe_dots",
+    *(f"{name}_paths" for name in PATHS),
+)
+_STUDY = "study.yaml"
+_NEEDED = "Plain tables need trajectories and trials, as CSV or Parquet."
+_SAVED_AS = re.compile(r"(?!\._|~\$).*\.(csv|tsv|parquet|txt|xlsx?|ods|numbers|ya?ml)(\.\w+)?", re.IGNORECASE)
+"""A second ending is that of an archive, or of a download or sync that is not finished."""
 
 
 def open_tables(folder: Path, study: Study | None = None) -> Source:
     """The tables of docs/data-formats.md."""
     trajectories_path, trials_path = _required(folder, "trajectories"), _required(folder, "trials")
-    notices: list[str] = []
+    notices = misnamed(folder)
     with ThreadPoolExecutor(
         1
     ) as pool:  # PyArrow parses the largest table while Python goes through the rest.
         reading = pool.submit(read_samples, path, notices) if (path := find_table(folder, "gaze")) else None
-        if (folder / "study.yaml").is_file():
-            study = analysed_as(load_study(folder / "study.yaml"), study, notices)
+        if (study_path := any_case(folder / _STUDY)).is_file():
+            study = analysed_as(load_study(study_path), study, notices)
         scenes, trial_set = table_scenes(trajectories_path)
         named = list(factors_of(study)) if study else []
         trials = read_trials(trials_path, scenes, find_table(folder, "scenes"), notices, named)
+    known = {(trial.participant, trial.trial) for trial in trials}
     samples = reading.result() if reading else None
     events = read_events(path, notices) if (path := find_table(folder, "fixations")) else None
     flips = read_flips(path) if (path := find_table(folder, "flips")) else None
     dots = read_dots(path) if (path := find_table(folder, "probe_dots")) else {}
-    notices += _strays(path, dots, trials, trials_path) if path else []
+    notices += _join(path, dots, known, trials_path) if path else []
     paths = {name: read_paths(path) for name in PATHS if (path := find_table(folder, f"{name}_paths"))}
     for table in filter(None, (samples, events, flips, *paths.values())):
-        notices += _strays(table.path, table.rows, trials, trials_path)
+        notices += _join(table.path, table.rows, known, trials_path)
     by_participant: dict[str, list[RawTrial]] = {}
     for trial in trials:
         by_participant.setdefault(trial.participant, []).append(trial)
@@ -91,14 +112,28 @@ def table_scenes(path: Path, folder: Path | None = None) -> tuple[dict[str, Scen
 
 def _required(folder: Path, name: str) -> Path:
     if (path := find_table(folder, name)) is None:
-        raise AnalysisError(
-            f"{folder}: there is no {name}.csv. Plain tables need trajectories and trials, as CSV or Parquet."
-        )
+        raise AnalysisError("\n".join([f"{folder}: there is no {name}.csv. {_NEEDED}", *misnamed(folder)]))
     return path
 
 
-def _strays(path: Path, rows: Mapping[Key, object], trials: list[RawTrial], trials_path: Path) -> list[str]:
-    known = {(trial.participant, trial.trial) for trial in trials}
+def misnamed(folder: Path) -> list[str]:
+    """A line for each file that seems meant as one which the folder lacks, such as `scenes (1).xlsx`."""
+    lacking = {name: f"{name}.csv" for name in _TABLES if not find_table(folder, name)}
+    lacking |= {} if any_case(folder / _STUDY).is_file() else {"study": _STUDY}
+    return [
+        f"{path} is not read. To use it, save it as {proper}."
+        for path in sorted(folder.iterdir())
+        if _SAVED_AS.fullmatch(path.name)
+        for name, proper in lacking.items()
+        if re.search(f"(^|_){name.removesuffix('s')}s?_", canonical(path.name))
+    ]
+
+
+def _join(path: Path, rows: dict[Key, Any], known: set[Key], trials_path: Path) -> list[str]:
+    """Give `rows` the ids of the trials table, and name those that it lacks."""
+    for key, proper in respellings(rows, known).items():
+        if proper not in rows:
+            rows[proper] = rows.pop(key)
     strays = sorted(rows.keys() - known)
     if not strays:
         return []
@@ -119,7 +154,7 @@ def _strays(path: Path, rows: Mapping[Key, object], trials: list[RawTrial], tria
     if len(strays) == len(rows):
         raise AnalysisError(
             f"{path}: none of its trials, such as {example}, is in {trials_path.name}. "
-            "Ids are text, so 007 is not 7: write them alike in both files."
+            "Write the ids alike in both files."
         )
     return [
         f"{path}: {len(strays)} of its trials are not in {trials_path.name} and are left out, such as "

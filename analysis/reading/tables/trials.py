@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from experiment.record.schema import EYE_TRACKERS
 from stimuli.reading.columns import cells_of, flags, numbers_or_text
 from stimuli.reading.parsing import MISSING, Kind, read_table, require_filled
 from stimuli.reading.scenes import typical_speed_deg_s
-from stimuli.reading.text import natural_key
+from stimuli.reading.text import bare, natural_key, respellings
 from stimuli.scene import Scene
 
 IDS: dict[str, Kind] = {"participant": "text", "trial": "text", "scene": "text"}
@@ -49,6 +50,11 @@ def read_trials(
     columns: dict[str, Kind] = {**IDS, "n_correct": "number", "selected": "text"}
     table = read_table(path, columns, optional=("n_correct", "selected"), others=True)
     participants, numbers, shown = _ids(table, scenes, path)
+    notices += [
+        f"{path}: {one} and {other} count as two participants. If they are one person, write one id."
+        for one, other in pairwise(sorted(sorted(set(participants)), key=bare))
+        if bare(one) == bare(other)
+    ]
     others = _other_columns(table, path, columns, _RESULTS, notices, named)
     kinds = set(others.get("data_kind", ()))
     if len(kinds) > 1 and not (kinds <= {"mouse", "simulated"} or kinds <= EYE_TRACKERS):
@@ -91,12 +97,18 @@ def _ids(table: pd.DataFrame, scenes: dict[str, Scene], path: Path) -> tuple[lis
             f"{path}: duplicate rows for participant {participant}, trial {number}. "
             "Keep one, or number each participant's trials through the whole session."
         )
+    shown = _as_in(scenes, shown)
     if unknown := [scene for scene in shown if scene not in scenes]:
         raise AnalysisError(
             f"{path}: scene {unknown[0]} has no trajectory. Add it to the trajectories, or correct the id: "
-            f"ids are text, and there they look like {next(iter(scenes))}."
+            f"there they look like {next(iter(scenes))}."
         )
     return participants, numbers, shown
+
+
+def _as_in(scenes: dict[str, Scene], names: list[str]) -> list[str]:
+    spelt = respellings(set(names), scenes)
+    return [spelt.get(name, name) for name in names]
 
 
 def _other_columns(
@@ -159,14 +171,14 @@ def _scene_factors(
     factors: dict[str, dict[str, Any]] = {name: scene.factors for name, scene in scenes.items()}
     if path is not None:
         table = read_table(path, {"scene": "text"}, others=True)
-        names = cells_of(table["scene"])
+        names = _as_in(scenes, cells_of(table["scene"]))
         counts = Counter(names)
         if twice := [name for name in names if counts[name] > 1]:
             raise AnalysisError(f"{path}: duplicate rows for scene {twice[0]}. Keep one.")
         if absent := [name for name in scenes if name not in counts]:
             notices.append(
                 f"{path}: {len(absent)} of {len(scenes)} scenes have no row, and so no factors from here, "
-                f"such as {absent[0]}. Ids are text: write them as in the trajectories."
+                f"such as {absent[0]}. Write the ids as in the trajectories."
             )
         others = _other_columns(table, path, ["scene"], (*_RESULTS, *IDS, *FACTS, "selected"), notices)
         for name, row in zip(names, _rows(others, len(names)), strict=True):
