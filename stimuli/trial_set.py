@@ -168,14 +168,20 @@ def read_trial_set(folder: str | Path) -> TrialSet:
     """Load a stored set, and check it against its hash."""
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
-        raise StimulusError(f"{folder} holds no trial set ({MANIFEST} is missing). Make one with `generate`.")
+        raise StimulusError(
+            f"{folder} holds no trial set ({MANIFEST} is missing). If sessions were run with it, restore it "
+            "from a backup. Otherwise make one with `generate`."
+        )
     remedy = "Restore the folder from a copy, or generate the set again from its study and seed."
     try:
         manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         version, stored_hash = manifest["format_version"], manifest["hash"]
         trial_set = _load(manifest, folder) if version in (1, FORMAT_VERSION) else None
     except (OSError, EOFError, ValueError, KeyError, TypeError, BadZipFile, zlib.error) as error:
-        raise StimulusError(f"{folder}: the trial set is damaged ({error}).\n{remedy}") from error
+        cause = (
+            "an .npz file is no archive" if "pickle" in str(error) else error
+        )  # NumPy would advise a risk.
+        raise StimulusError(f"{folder}: the trial set is damaged ({cause}).\n{remedy}") from error
     if trial_set is None:
         raise StimulusError(f"{folder}: the trial set has the unknown format {version}. Update motgaze.")
     if trial_set.hash != stored_hash:

@@ -23,6 +23,7 @@ def events(
     from analysis.reading.event_tables import detected_events, recorded_events
     from analysis.writing.outputs import output_file
     from analysis.writing.tables import write_csv
+    from calibration.errors import CalibrationError
     from calibration.events import KINDS
     from calibration.recording import read_recording
     from stimuli.reading.parsing import SUFFIXES
@@ -35,7 +36,13 @@ def events(
     if file.suffix.lower() in SUFFIXES:
         table, kinds = detected_events(file), KINDS
     else:
-        recording = read_recording(file)
+        try:
+            recording = read_recording(file)
+        except CalibrationError as error:
+            other = file.suffix.lower() not in (".asc", ".edf")
+            raise CalibrationError(
+                f"{error}" + "\nSave a table of samples as .csv or .tsv." * other
+            ) from None
         table, kinds = recorded_events(recording), ("fixation", "saccade", "blink", "message")
         if recording.cut:
             print(f"{file}: the file breaks off. These are the events before the break.", file=sys.stderr)

@@ -46,9 +46,15 @@ def take_census(path: Path, notices: list[str]) -> list[Entry]:
     changes = read_changes(path, notices)
     copies: dict[str, list[Session]] = defaultdict(list)
     entries = []
-    for folder in sorted(f for sessions in versions_of(path / SESSIONS_FOLDER) for f in visible(sessions)):
-        if not folder.is_dir():
-            continue
+    inside = sorted(f for sessions in versions_of(path / SESSIONS_FOLDER) for f in visible(sessions))
+    folders = [folder for folder in inside if folder.is_dir()]
+    names = {folder.name for folder in folders}
+    notices += [
+        f"{stray} is not read. If it is a session, unpack it or move it, to be a folder in {SESSIONS_FOLDER}."
+        for stray in (*sorted(visible(path)), *inside)
+        if stray.name.lower().startswith(PREFIX) and not {stray.name, stray.stem} & names
+    ]
+    for folder in folders:
         if not folder.name.lower().startswith(PREFIX) and not versions_of(folder / INFO_FILE):
             notices.append(f"{folder} is not a session, and is ignored.")
             continue

@@ -36,11 +36,13 @@ def read_events(path: Path) -> list[Event]:
 
 def read_log(path: Path) -> list[Event]:
     """The events in one file."""
-    lines = path.read_bytes().splitlines() if path.is_file() else []
     try:
+        lines = path.read_bytes().splitlines() if path.is_file() else []
         return [Event.model_validate_json(line) for line in lines if line.strip()]
     except ValidationError as error:
         raise damaged(path, error.errors()[0]["msg"]) from None
+    except OSError as error:
+        raise damaged(path, error.strerror or str(error)) from None
 
 
 def united(logs: Sequence[list[Event]]) -> list[Event]:

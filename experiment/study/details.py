@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from experiment.study.errors import StudyError
 from experiment.study.factors import GROUP, FactorName
@@ -21,7 +21,8 @@ def _is_free(name: str) -> str:
 
 Choice = Annotated[str, Field(min_length=1, max_length=100, coerce_numbers_to_str=True)]
 Kind = Literal["number", "text"] | Annotated[tuple[Choice, ...], Field(min_length=2)]
-Details = dict[Annotated[FactorName, AfterValidator(_is_free)], Kind]
+_IN_ANY_CASE = BeforeValidator(lambda kind: kind.lower() if isinstance(kind, str) else kind)
+Details = dict[Annotated[FactorName, AfterValidator(_is_free)], Annotated[Kind, _IN_ANY_CASE]]
 
 
 def checked_answers(asked: Mapping[str, Kind], typed: Mapping[str, str]) -> dict[str, str]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from experiment.study.section import Section
+from experiment.study.section import FACTOR_NAME, LEVEL_NAME, Section
 
 GROUP, VISIT = "group", "visit"
 SECTIONS = ("design", "display", "procedure", "words")
@@ -46,8 +46,8 @@ def with_staircase_moved(settings: Any) -> Any:
     return settings
 
 
-FactorName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$"), BeforeValidator(_as_name)]
-LevelName = Annotated[str, StringConstraints(pattern=r"^\w[\w .-]{0,39}$"), BeforeValidator(_as_name)]
+FactorName = Annotated[str, StringConstraints(pattern=FACTOR_NAME), BeforeValidator(_as_name)]
+LevelName = Annotated[str, StringConstraints(pattern=LEVEL_NAME), BeforeValidator(_as_name)]
 
 
 class Level(Section):

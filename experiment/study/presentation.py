@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from experiment.study.section import Section
+from experiment.study.section import COLOUR, Section
 
 if TYPE_CHECKING:
     from stimuli.rendering import Palette
 
-Colour = Annotated[str, StringConstraints(pattern=r"^#[0-9a-fA-F]{6}$", to_lower=True)]
+Colour = Annotated[str, StringConstraints(pattern=COLOUR, to_lower=True)]
 
 
 class Display(Section):

@@ -4,14 +4,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
-from experiment.study.section import Section
+from experiment.study.section import ANSWER_KEY, Section
 from model.policies import POLICIES
 from model.stimulus import Mask
 
 COMPUTED_CUES = ("ideal", *POLICIES)
 
 Text = Annotated[str, StringConstraints(max_length=1500)]
-AnswerKey = Annotated[str, StringConstraints(pattern=r"^([abd-oq-z]|left|right|up|down)$")]
+AnswerKey = Annotated[str, StringConstraints(pattern=ANSWER_KEY)]
 Speed = Annotated[float, Field(ge=0.01, le=200)]
 Place = Literal["target", "nontarget", "background"]
 

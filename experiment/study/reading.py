@@ -12,12 +12,30 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from experiment.study.errors import StudyError
+from experiment.study.section import ANSWER_KEY, COLOUR, FACTOR_NAME, LEVEL_NAME
 
 Settings = TypeVar("Settings", bound=BaseModel)
 Place = tuple[str, ...]
 
 MAX_FILE_BYTES = 200_000
 MAX_DEPTH = 10
+
+_KEYS_BELOW = "Put its keys on indented lines below it, with a space after each colon and no dash before."
+_RULES = {
+    "tuple_type": "Give a list in brackets, like [a, b].",
+    "dict_type": _KEYS_BELOW,
+    "int_parsing": "It must be a whole number.",
+    "float_parsing": "It must be a valid number, with no unit or % sign.",
+    COLOUR: 'Give a colour like "#808080", in straight quotes.',
+    FACTOR_NAME: "A name starts with a letter, and has up to 40 of a to z, digits and _.",
+    LEVEL_NAME: "A name has up to 40 letters, digits, spaces, dots and dashes.",
+    ANSWER_KEY: "Give an arrow, such as left, or one letter other than the operator's c and p.",
+}
+"""Pydantic's faults and patterns, in a researcher's words."""
+_SLIPS = {
+    r"^'-?\d+,\d+'$": "Write decimals with a point.",
+    r"^'.*([,;]|\d \d)": "Several values go in brackets, with commas between them.",
+}
 
 
 def read_settings(path: Path, schema: type[Settings]) -> Settings:
@@ -37,7 +55,7 @@ def read_settings(path: Path, schema: type[Settings]) -> Settings:
         raise StudyError(
             f"{path}{f', line {mark.line + 1}' if mark else ''}: this is not valid YAML: "
             f"{getattr(error, 'problem', error)}.\nIndent with spaces, not tabs, put a space after each "
-            "colon, and start comments with #."
+            "colon, and start comments with #. Put 'single quotes' around text with a colon or a backslash."
         ) from None
     if not isinstance(root, yaml.MappingNode):
         raise StudyError(f"{path}: the file holds no `key: value` lines. `init` writes one to start from.")
@@ -90,6 +108,12 @@ def _value(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -
     kind = node.tag.rpartition(":")[2]
     if kind == "null":
         return None
+    typed_on = (node.end_mark.buffer or "")[node.end_mark.index : node.end_mark.index + 3]
+    if " " in node.value and not getattr(node, "style", None) and re.fullmatch(r" #\d", typed_on):
+        raise StudyError(
+            f"{where}: a # starts a comment, so the text would end after {node.value[-30:]!r}. Put 'single "
+            "quotes' around the text, or a space after the #."
+        )
     # YAML 1.1 reads 010 as eight and 1:30 as ninety; as text, they reach the field's own rules.
     if kind in ("int", "float") and re.fullmatch(r"[-+]?(0|[1-9]\d*)(\.\d*)?", node.value):
         return float(node.value) if "." in node.value else int(node.value)
@@ -104,8 +128,6 @@ def spelt_as(annotation: Any, value: Any) -> Any:
         return next((c for c in typing.get_args(annotation) if str(c).lower() == str(value).lower()), value)
     if isinstance(value, dict) and (fields := getattr(annotation, "model_fields", None)):
         return {k: spelt_as(fields[k].annotation, v) if k in fields else v for k, v in value.items()}
-    if isinstance(value, dict) and typing.get_origin(annotation) is dict:
-        return {k: spelt_as(typing.get_args(annotation)[1], v) for k, v in value.items()}
     for argument in typing.get_args(annotation):
         value = spelt_as(argument, value)
     return value
@@ -127,18 +149,22 @@ def _explain(fault: ErrorDetails, schema: type[BaseModel], lines: dict[Place, in
         hint = ' A colour needs quotes: "#808080".' * ("display" in place)
         return f"{where}: the value is empty. Give one, or delete the line if it has a default.{hint}"
     if fault["type"] in ("model_type", "model_attributes_type"):
-        return f"{where}: this is a section, not a value. Put its keys on indented lines below it."
+        return f"{where}: this is a section, not a value. {_KEYS_BELOW}"
     given = "this" if isinstance(fault["input"], dict) else repr(fault["input"])
-    remedy = " Write decimals with a point." if re.fullmatch(r"'-?\d+,\d+'", given) else ""
-    return f"{where}: {given} is not allowed. {fault['msg'].replace('Input should', 'It must')}.{remedy}"
+    rule = fault["msg"].replace("Input should", "It must") + "."
+    rule = _RULES.get(fault.get("ctx", {}).get("pattern", fault["type"]), rule)
+    remedy = next((f" {remedy}" for slip, remedy in _SLIPS.items() if re.search(slip, given)), "")
+    return f"{where}: {given} is not allowed. {rule}{remedy}"
 
 
 def _suggest(place: Place, schema: type[BaseModel]) -> str:
-    known = list(dict.fromkeys(_places(schema)))
+    known, typed = list(dict.fromkeys(_places(schema))), place
     if len(place) > 2 and place[:2] not in known:  # Within a level, sections are those of the study.
         place = next((place[at:] for at in range(1, len(place) - 1) if place[at : at + 1] in known), place)
     *section, key = place
     siblings = [other[-1] for other in known if list(other[:-1]) == section]
+    if key in siblings and typed[:1] == ("conditions",) and len(typed) - len(place) == 2:
+        return f"Indent `{section[0]}:` and its keys further, so that they lie inside a level."
     if key in siblings:
         return "It belongs to another `kind`. Delete the line, or change `kind`."
     if not siblings:

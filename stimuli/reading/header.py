@@ -37,7 +37,7 @@ def canonical(name: str) -> str:
 def find_header(path: Path, required: Collection[str]) -> Header:
     """The first line that names the most of the required columns, and after that has the most words."""
     with path.open("rb") as file:
-        head = b"".join(file.read(HEAD_BYTES).splitlines(keepends=True)[:HEAD_LINES])
+        head = b"".join(file.read(HEAD_BYTES).rstrip(b"\0").splitlines(keepends=True)[:HEAD_LINES])
     try:
         lines = list(io.StringIO(head.decode("utf-8-sig"), newline=None))
     except UnicodeDecodeError:

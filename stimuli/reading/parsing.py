@@ -145,8 +145,9 @@ def _read_as_text(path: Path, header: Header, names: list[str], wanted: list[str
             row = ragged[0]
             raise DataError(
                 f"{path}, line {row.number}: {row.text[:80]!r} has {row.actual_columns} values, but the "
-                f"header has {row.expected_columns}. Mend or delete the line. Decimal commas need ; between "
-                "values, and R's write.table needs row.names = FALSE."
+                f"header has {row.expected_columns}. Mend or delete the line. If the file breaks off there, "
+                "copy it again. Decimal commas need ; between values, and R's write.table needs "
+                "row.names = FALSE."
             ) from None
         if "UTF8" in str(error):
             raise not_utf8(path) from None

@@ -4,6 +4,7 @@ import pytest
 
 from analysis.commands.events import events
 from analysis.errors import AnalysisError
+from calibration.errors import CalibrationError
 from tests.calibration.test_events import noisy, planted
 
 
@@ -82,3 +83,9 @@ def test_samples_that_cannot_be_right_are_refused(tmp_path, spoil, cause):
     spoil(samples()).to_csv(tmp_path / "gaze.csv", index=False)
     with pytest.raises(AnalysisError, match=rf"gaze\.csv: .*{cause}"):
         events(tmp_path / "gaze.csv", tmp_path / "events.csv")
+
+
+def test_a_table_with_another_ending_is_told_which_to_take(tmp_path):
+    (tmp_path / "gaze.txt").write_text("time_s\tx_deg\ty_deg\n0.5\t1\t1\n", encoding="utf-8")
+    with pytest.raises(CalibrationError, match=r"as \.csv or \.tsv"):
+        events(tmp_path / "gaze.txt", tmp_path / "events.csv")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 import numpy as np
 import pandas as pd
@@ -116,6 +117,21 @@ def run(lab, **changes):
         settings[name] = settings.get(name, {}) | change if isinstance(change, dict) else change
     save(lab.parent / "map.yaml", yaml.safe_dump(settings))
     return "\n".join(import_folder(lab, lab.parent / "map.yaml", lab.parent / "tables")[1])
+
+
+@pytest.mark.parametrize("copy", ["s01 (1)", "s01 - Kopie", "Copy of s01"])
+def test_a_copy_of_someones_file_is_not_another_person(lab, copy):
+    (lab / f"results/{copy}.csv").write_bytes((lab / "results/s01.csv").read_bytes())
+    with pytest.raises(AnalysisError, match=rf"{re.escape(copy)} has the same trials and scores as s01"):
+        run(lab)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need an administrator")
+def test_recordings_may_lie_behind_a_link_and_have_decimal_commas(lab):
+    (lab / "eye").symlink_to((lab / "eye").rename(lab.parent / "server"))
+    save(lab / "eye/s01.asc", re.sub(r"(\d)\.(\d)", r"\1,\2", asc([(trial - 1, trial) for trial in TRIALS])))
+    run(lab)
+    assert_planted(lab)
 
 
 def assert_planted(lab, gaze=True):

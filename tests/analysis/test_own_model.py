@@ -133,6 +133,12 @@ def test_a_fit_file_that_cannot_be_used_is_refused_with_the_cause(tmp_path, stor
         choose_model(PAPER, fit_file(tmp_path, stored))
 
 
+def test_a_slip_in_an_edited_fit_file_is_named_by_its_line(tmp_path):
+    (tmp_path / "fit.json").write_text('{\n"model": {"kind": "discs",}\n}', encoding="utf-8")
+    with pytest.raises(AnalysisError, match=r"fit\.json, line 2: this is not valid JSON"):
+        choose_model(PAPER, tmp_path / "fit.json")
+
+
 def test_a_variant_keeps_the_studys_settings_and_a_name_does_not(mine):
     tuned = PAPER.with_settings(capacity=3)
     assert choose_model(tuned, variant="kalman").settings["capacity"] == 3

@@ -119,6 +119,14 @@ def test_a_copied_session_is_one_person_and_the_fuller_copy_counts(room, name):
     assert not list(folder.parent.iterdir())
 
 
+@pytest.mark.parametrize("place", ["participant-009", "sessions/participant-009.zip"])
+def test_a_session_that_is_packed_or_was_dropped_beside_the_others_is_named(room, place):
+    sit(room, "008", 0)
+    (room.path / place).touch() if "zip" in place else (room.path / place).mkdir()
+    room.census(notices := [])
+    assert [notice.startswith(f"{room.path / place} is not read") for notice in notices] == [True]
+
+
 def test_folders_in_another_letter_case_are_found_and_named(room):
     folder = sit(room, "p1", 2)
     for path in (folder / "trials", folder / "session.json", folder, room.path / "trial_set"):

@@ -56,6 +56,14 @@ def test_the_built_in_studies_have_the_papers_sizes():
         ("display:\n  cue: #ff0000", "needs quotes"),
         ("name: a\nname: b", "line 2: `name` is also set on line 1"),
         ("design:\n\tload: 3", "line 2: this is not valid YAML"),
+        ("design:\n  load: 2, 4", "whole number. Several values go in brackets"),
+        ("groups: a; b", "letters, digits.*Several values go in brackets"),
+        ("details:\n  Dominant eye: [left, right]", "a to z, digits and _"),
+        ("details:\n  - age", "no dash before"),
+        ("display: {cue: “#ff0000”}", "straight quotes"),
+        ('design:\n  trajectories: "C:\\Users\\a.csv"', "single quotes"),
+        ("procedure:\n  goodbye: Go to room #12 now", "line 2: .*would end after 'Go to room'"),
+        ("conditions:\n  cue:\n    long:\n    procedure:\n      cue_s: 3", "Indent `procedure:`"),
         ("design: 3", "a section, not a value"),
         ("", "no `key: value` lines"),
         ("a: &a [1]\nb: *a", "alias"),
@@ -89,6 +97,16 @@ def test_a_choice_may_be_typed_in_any_case(typed):
         "HV9",
         "base",
     )
+
+
+def test_a_detail_may_be_typed_in_any_case_and_keeps_its_own_choices(typed):
+    details = typed("details: {age: Number, notes: [Text, Number]}").details
+    assert details == {"age": "number", "notes": ("Text", "Number")}
+
+
+def test_no_break_spaces_from_a_web_page_lay_out_a_file_and_stay_within_text(typed):
+    study = typed("procedure:\n\xa0 \xa0goodbye:\xa0Merci\xa0!\n   cue_s:\xa0 3")
+    assert (study.procedure.goodbye, study.procedure.cue_s) == ("Merci\xa0!", 3)
 
 
 def test_absent_keys_are_the_disc_papers_but_for_the_model(typed):

@@ -30,7 +30,7 @@ _BEHAVIOUR: dict[str, Kind] = {"subject_num": "text", "trial_num_original": "tex
 
 def read_disc_paper(folder: Path) -> Iterator[RawTrial]:
     """The trials in a folder of JSON files and behavior_data.csv. Trials with equal paths share a scene."""
-    paths = sorted(folder.rglob("*.json"))
+    paths = sorted(folder.rglob("[!.]*.json"))
     behaviour = next(folder.rglob("behavior_data.csv"), folder / "behavior_data.csv")
     if not paths:
         raise AnalysisError(

@@ -41,23 +41,21 @@ def match(pattern: str, text: str) -> Ids | None:
     return found.groupdict() if found else None
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Every file at any depth, but for hidden ones and the lock files of office programs."""
-    paths = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+def files_in(folder: Path, glob: str = "**/*") -> list[Path]:
+    """By default at any depth. Hidden files and the lock files of office programs are left out."""
+    paths = (path.relative_to(folder) for path in folder.glob(glob) if path.is_file())
     seen = (path for path in paths if not any(part.startswith((".", "~$")) for part in path.parts))
     return sorted(seen, key=lambda path: natural_key(path.as_posix()))
 
 
 def find_files(folder: Path, pattern: str) -> list[tuple[Path, Ids]]:
     """The files whose path inside the folder fits, each with the ids in its path."""
-    paths, steps = files_in(folder), pattern.replace("\\", "/").removeprefix("./")
-    found = [
-        (folder / path, ids)
-        for path in paths
-        if len(path.parts) == steps.count("/") + 1 and (ids := match(steps, path.as_posix())) is not None
-    ]
+    steps = pattern.replace("\\", "/").removeprefix("./")
+    paths = files_in(folder, "*/" * steps.count("/") + "*")  # Unlike **, this follows links to folders.
+    found = [(folder / path, ids) for path in paths if (ids := match(steps, path.as_posix())) is not None]
     if not found:
-        alike = [path.as_posix() for path in paths if path.suffix.lower() == Path(steps).suffix.lower()]
+        ending = Path(steps).suffix.lower()
+        alike = [path.as_posix() for path in files_in(folder) if path.suffix.lower() == ending]
         raise AnalysisError(
             f"{folder}: no file fits `{pattern}`. Give the path from this folder on"
             + (f", as in {', '.join(alike[:3])}." if alike else ", with the file's ending.")

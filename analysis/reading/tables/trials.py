@@ -82,8 +82,24 @@ def read_trials(
         _require_whole(known, scene, where)
         score = _score(stated[row], selected, known, scene, where)
         trials.append(RawTrial(participant, number, scene, selected, score, None, scene.time_s, own, known))
+    _refuse_copies(trials, path)
     rank = {id_: place for place, id_ in enumerate(sorted({*participants, *numbers}, key=natural_key))}
     return sorted(trials, key=lambda trial: (rank[trial.participant], rank[trial.trial]))
+
+
+def _refuse_copies(trials: list[RawTrial], path: Path) -> None:
+    """Where ids come from the names of files, `s01 (1).csv` or `Copy of s01.csv` makes one person two."""
+    done: dict[str, set[tuple[object, ...]]] = {}
+    for trial in trials:
+        done.setdefault(trial.participant, set()).add((trial.trial, trial.scene.id, trial.n_correct))
+    for copy, own in done.items():
+        for gap in re.finditer(r"[ (]", copy):
+            for first in (copy[: gap.start()], copy[gap.end() :]):
+                if first in done and (own <= done[first] or own >= done[first]):
+                    raise AnalysisError(
+                        f"{path}: participant {copy} has the same trials and scores as {first}, as if from a "
+                        "copied file. Take the copy away. If they are two people, give one another id."
+                    )
 
 
 def _ids(table: pd.DataFrame, scenes: dict[str, Scene], path: Path) -> tuple[list[str], list[str], list[str]]:
