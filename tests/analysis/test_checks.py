@@ -123,6 +123,11 @@ def test_a_steady_eye_that_leans_toward_the_targets_is_kept(spoil):
     assert "a very steady eye" in cohort.warnings[0]
 
 
+def test_shares_of_the_screen_are_caught_in_someone_who_does_not_follow_the_targets(spoil):
+    cohort = load_cohort(spoil(fixations=only("participant", "p03", fixating(0.5, 0.5))))
+    assert set(cohort.trials.query("gaze_status == 'gaze cannot be right'").participant) == {"p03"}
+
+
 def test_the_researcher_can_overrule_the_checks_and_the_finding_stays_on_record(spoil):
     def load(trusted):
         (folder / "mine.yaml").write_text(f"exclusion: {{trusted_gaze: [{trusted}]}}", encoding="utf-8")

@@ -198,9 +198,9 @@ def _too_far(gaze_deg: FloatArray, measures: Measures, reach_deg: FloatArray) ->
 def _too_near(
     gaze_deg: FloatArray, measures: Measures, scene: np.ndarray, tests: int, *, others_roam: bool
 ) -> Finding | None:
-    """A person who keeps still stays as near the centre, and may lean toward the targets or be a little off.
+    """A person who keeps still stays as near the centre, and may lean toward the targets.
 
-    So only both at once are certain: gaze that traces the targets, around the very middle of 0 to 1.
+    So only gaze around the very middle of 0 to 1 is certain, and only with a second sign.
     """
     if others_roam and not np.ptp(gaze_deg, axis=(0, 1)).any():
         return Finding("gaze never leaves one exact point", "Leave lost gaze empty.", False)
@@ -212,7 +212,7 @@ def _too_near(
     centred = positive and (np.abs(np.median(gaze_deg, axis=(0, 1)) - 0.5) < 0.15).all()
     if traces or centred or others_roam:
         cause = "gaze stays within about 1 of 0, like shares of the screen or a very steady eye"
-        return Finding(cause, DEGREES, bool(traces and centred))
+        return Finding(cause, DEGREES, bool(centred and (traces or others_roam)))
     return None
 
 
