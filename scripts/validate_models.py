@@ -1,6 +1,6 @@
 """Score every model and baseline on real people: python -m scripts.validate_models
 
-It rewrites the tables of docs/real-people.md, and its figure.
+It rewrites the tables and figure of docs/real-people.md. With --model it only prints that model's scores.
 """
 
 import argparse
@@ -17,6 +17,7 @@ import pandas as pd
 
 from analysis.fitting.baselines import FOLDS, cell_baselines, scene_folds, scores, trial_baselines
 from analysis.fitting.comparison import fit_cohort
+from analysis.running.models import choose_model
 from analysis.statistics.link import link_test
 from analysis.writing.figures.theme import FAINT, GREY, MODEL, figure_files, panels, theme
 from experiment.record.files import write_atomically
@@ -61,9 +62,9 @@ class Bench:
         return MODELS[DEFAULT].with_settings(**self.kept(f"fit {step}", lambda: fit(sets).settings))
 
 
-def shipped(bench: Bench, data: RealSet) -> Predictions:
-    """Every model as it comes, and the baselines on held-out rows."""
-    return {f"`{name}`": bench.predict(name, m, data) for name, m in TESTED.items()} | baselines(data)
+def shipped(bench: Bench, data: RealSet, models: dict[str, Model]) -> Predictions:
+    """Each model as it comes, and the baselines on held-out rows."""
+    return {f"`{name}`": bench.predict(name, m, data) for name, m in models.items()} | baselines(data)
 
 
 def baselines(data: RealSet) -> Predictions:
@@ -138,17 +139,21 @@ def targets_table(bench: Bench, as_shipped: dict[str, Predictions], held: Predic
     return table.assign(Target=target, Result=np.where(met, "met", "**missed**"))
 
 
-def tables(bench: Bench, as_shipped: dict[str, Predictions], held: Predictions) -> dict[str, pd.DataFrame]:
-    """By the name that marks each table's place on the page."""
-    expertise = bench.testing["expertise"]
+def shipped_table(bench: Bench, as_shipped: dict[str, Predictions], models: dict[str, Model]) -> pd.DataFrame:
     errors = {
         _label(data): {name: _error(data, predicted) for name, predicted in as_shipped[data.name].items()}
         for data in bench.testing.values()
     }
-    every = pd.DataFrame(errors).join(_scored(expertise, as_shipped["expertise"]).filter(like="r over"))
-    every["Runs"] = pd.Series({f"`{name}`": str(_runs(model)) for name, model in TESTED.items()})
+    correlations = _scored(bench.testing["expertise"], as_shipped["expertise"]).filter(like="r over")
+    runs = pd.Series({f"`{name}`": str(_runs(model)) for name, model in models.items()})
+    return pd.DataFrame(errors).join(correlations).assign(Runs=runs).reset_index(names="Model or baseline")
+
+
+def tables(bench: Bench, as_shipped: dict[str, Predictions], held: Predictions) -> dict[str, pd.DataFrame]:
+    """By the name that marks each table's place on the page."""
+    expertise = bench.testing["expertise"]
     return {
-        "shipped": every.reset_index(names="Model or baseline"),
+        "shipped": shipped_table(bench, as_shipped, TESTED),
         "held out": _scored(expertise, held).reset_index(names="Model or baseline"),
         "left out": left_out_table(bench, as_shipped),
         "gaze": gaze_table(bench, as_shipped["expertise"]),
@@ -195,12 +200,13 @@ def draw(bench: Bench, as_shipped: dict[str, Predictions], held: Predictions) ->
 def with_tables(page: str, found: dict[str, pd.DataFrame]) -> str:
     """The page, with each table put under its mark, `<!-- name -->`."""
     for name, table in found.items():
-        cells = table.map(
-            lambda value: "" if pd.isna(value) else value if isinstance(value, str) else f"{value:.3f}"
-        )
         before, after = page.split(mark := f"<!-- {name} -->\n")
-        page = before + mark + markdown(cells) + "\n" + re.sub(r"\A(\|.*\n)*", "", after)
+        page = before + mark + _text(table) + "\n" + re.sub(r"\A(\|.*\n)*", "", after)
     return page
+
+
+def _text(table: pd.DataFrame) -> str:
+    return markdown(table.map(lambda x: "" if pd.isna(x) else x if isinstance(x, str) else f"{x:.3f}"))
 
 
 def _runs(model: Model) -> int:
@@ -230,12 +236,19 @@ def main() -> None:
     parser.add_argument(
         "--work", type=Path, help="keep each step here, to resume. Empty it if a model changes"
     )
+    parser.add_argument("--model", help="score this model beside the default, and leave the page alone")
     options = parser.parse_args()
+    own = options.model and choose_model(MODELS[DEFAULT], options.model)
+    models = {f"{own.name} (yours)": own, DEFAULT: MODELS[DEFAULT]} if own else TESTED
     fitting = real_sets(options.real, SCENES_PER_CELL, SCENE_SEED)
     testing = fitting | {"paper's cells": paper_cells(2 * SCENES_PER_CELL, SCENE_SEED + 1)}
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(fitting, testing, options.work or Path(scratch))
-        as_shipped, held = {name: shipped(bench, data) for name, data in testing.items()}, held_out(bench)
+        bench = Bench(fitting, testing, Path(scratch) if own else options.work or Path(scratch))
+        as_shipped = {name: shipped(bench, data, models) for name, data in testing.items()}
+        if own:
+            print(_text(shipped_table(bench, as_shipped, models)))
+            return
+        held = held_out(bench)
         page = with_tables(PAGE.read_text(encoding="utf-8"), tables(bench, as_shipped, held))
     write_atomically(PAGE.parent / "images" / "real-people.png", draw(bench, as_shipped, held))
     write_atomically(PAGE, page.encode())
