@@ -8,6 +8,7 @@ from analysis.cohorts.reduction import cohort_of
 from analysis.errors import AnalysisError
 from analysis.reading.procedures import raw_trial, staircase_facts
 from analysis.reading.raw import RawTrial, Source
+from analysis.running.models import choose_model
 from calibration.screen import fitted_screen
 from experiment.record.data_folder import DataFolder
 from experiment.record.ids import seed_of
@@ -19,6 +20,7 @@ from experiment.study.scenes import SceneShares
 from experiment.study.schema import Study
 from experiment.study.simulated import Simulator
 from model.observers import Differences, Observer, draw_observers
+from model.registry import ModelLike
 from stimuli.progress import progress
 from stimuli.reading.parsing import find_table
 from stimuli.scene import FloatArray
@@ -55,15 +57,22 @@ def synthesize(
 
 
 def synthetic_cohort(
-    study: Study, observers: Sequence[Observer], *, seed: int = 0, trial_set: TrialSet | None = None
+    study: Study,
+    observers: Sequence[Observer],
+    *,
+    seed: int = 0,
+    trial_set: TrialSet | None = None,
+    model: ModelLike | None = None,
 ) -> Cohort:
     """A cohort of simulated participants, marked as such. It is what `synthesize` writes, but in memory.
 
     observers: who takes part, from `model.draw_observers`.
     trial_set: the scenes to show. None generates the study's.
+    model: the model that does their tracking. None takes the study's.
     """
     scenes = trial_set or SceneShares(study).generate()
-    simulator, cues, shown = Simulator(study.model), dict[str, FloatArray](), dict(scenes.scenes)
+    simulator = Simulator(choose_model(study.model, model))
+    cues, shown = dict[str, FloatArray](), dict(scenes.scenes)
     simulator.take_in(scenes, study.display)
     plans = {plan[0].participant: plan for plan in _plans(study, scenes, observers, seed)}
 

@@ -112,8 +112,7 @@ def _simulated_people(study: Study, model: Model, request: Request, trial_set: T
     observers = [
         ranked[i].model_copy(update={"lapse_rate": float(rates[i])}) for i in rng.permutation(people)
     ]
-    doing = study.model_copy(update={"model": model})
-    return synthetic_cohort(doing, observers, seed=request.seed, trial_set=trial_set)
+    return synthetic_cohort(study, observers, seed=request.seed, trial_set=trial_set, model=model)
 
 
 def plan_from_pilot(

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 
 from analysis.cli import app
 from analysis.errors import AnalysisError
+from analysis.power.planning import Request, plan_from_study
 from analysis.running.models import choose_model, stored_form
 from analysis.simulation import simulate
 from analysis.sources import load_cohort
@@ -64,6 +65,11 @@ def test_the_manuals_model_is_short_and_passes_all_six_commands(data, mine, monk
         table["model_accuracy"], simulate(load_cohort(data), model=mine).accuracy, 1e-4
     )
     assert 0.5 < table["model_accuracy"].mean() < 1
+
+
+def test_a_study_with_a_window_is_planned_with_the_users_model(mine):
+    study = Study.model_validate({"design": DESIGN, "procedure": {"contingent": "window"}})
+    assert plan_from_study(study, Request((10,), (), pool=16), model=mine).tests["power"].notna().any()
 
 
 def test_an_edit_to_the_file_or_to_what_it_reads_is_never_hidden_by_the_cache(data, mine):
