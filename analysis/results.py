@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -58,15 +59,17 @@ def make_report(
     from analysis.report.build import build_report
     from analysis.report.content import Omission, Table
     from analysis.report.evidence import gather
-    from analysis.report.output import PAGE, STATS, write_report
+    from analysis.report.output import PAGE, STATS, drawing_helpers, write_report
     from analysis.writing.outputs import output_folder
 
     cohort = _opened(cohort)
     if out:
         output_folder("report", Path(out), cohort.path, PAGE, STATS)
-    report = build_report(gather(cohort, model=model, runs=runs, seed=seed), ideal=ideal)
-    if out:
-        write_report(report, Path(out))
+    evidence = gather(cohort, model=model, runs=runs, seed=seed)
+    with drawing_helpers() if out else nullcontext() as helpers:
+        report = build_report(evidence, ideal=ideal)
+        if out:
+            write_report(report, Path(out), helpers)
     tables = {table.name: table.frame for table in report.parts(Table)} | {
         "findings": pd.DataFrame(map(asdict, report.results)),
         "left_out": pd.DataFrame(map(asdict, report.parts(Omission)), columns=["analysis", "reason"]),

@@ -9,6 +9,7 @@ from analysis.errors import AnalysisError
 from analysis.reading.procedures import raw_trial, staircase_facts
 from analysis.reading.raw import RawTrial, Source
 from analysis.running.models import choose_model
+from analysis.running.processes import share_out
 from calibration.screen import fitted_screen
 from experiment.record.data_folder import DataFolder
 from experiment.record.ids import seed_of
@@ -21,7 +22,6 @@ from experiment.study.schema import Study
 from experiment.study.simulated import Simulator
 from model.observers import Differences, Observer, draw_observers
 from model.registry import ModelLike
-from stimuli.progress import progress
 from stimuli.reading.parsing import find_table
 from stimuli.scene import FloatArray
 from stimuli.trial_set import TrialSet
@@ -48,12 +48,16 @@ def synthesize(
     plans = _plans(study, trial_set, observers, seed)
     for info, _ in plans[: SceneShares(study).rotations]:  # These need most of the cues, which take a while.
         Materials(info, trial_set, cues=cues).gather([])
-    for info, observer in progress(plans, "Simulating participants"):
+
+    def sit(plan: tuple[SessionInfo, Observer]) -> None:
+        info, observer = plan
         with folder.start(info, durable=False) as writer:
             writer.log("synthesized", seed=seed, differences=differences, observer=observer.model_dump())
             materials = Materials(info, trial_set, writer.session.folder, durable=False, cues=cues)
             for done, gaze in simulated_trials(materials, simulator, observer):
                 writer.save_trial(done.record, gaze)
+
+    share_out(sit, plans, "Simulating participants")
 
 
 def synthetic_cohort(
@@ -71,8 +75,7 @@ def synthetic_cohort(
     model: the model that does their tracking. None takes the study's.
     """
     scenes = trial_set or SceneShares(study).generate()
-    simulator = Simulator(choose_model(study.model, model))
-    cues, shown = dict[str, FloatArray](), dict(scenes.scenes)
+    simulator, cues = Simulator(choose_model(study.model, model)), dict[str, FloatArray]()
     simulator.take_in(scenes, study.display)
     plans = {plan[0].participant: plan for plan in _plans(study, scenes, observers, seed)}
 
@@ -81,13 +84,13 @@ def synthetic_cohort(
         trials = list(simulated_trials(Materials(info, scenes, cues=cues), simulator, observer))
         staircases = staircase_facts(info, [done for done, _ in trials])
         for done, gaze in trials:
-            scene, block = shown.setdefault(done.task.scene.id, done.task.scene), done.record.block
+            scene, block = done.task.scene, done.record.block
             facts = {"data_kind": "simulated", "rehearsal": False, "gaze_from": "live", "block": block}
             yield raw_trial(
                 participant, done, gaze, scene.time_s, facts | staircases.get(done.record.trial, {})
             )
 
-    return cohort_of(Source(Path("synthetic"), study, shown, scenes, list(plans), trials_of, []))
+    return cohort_of(Source(Path("synthetic"), study, scenes.scenes, scenes, list(plans), trials_of, []))
 
 
 def _plans(

@@ -22,3 +22,11 @@ def private_user_folders(tmp_path_factory):
     """Keep tests out of the user's own cache and settings."""
     os.environ["MOTGAZE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_helper_processes():
+    """They would not see a test's patches. Commands that a test starts as processes still have them."""
+    from analysis.running import processes
+
+    processes.MAX_HELPERS = 0

@@ -1,8 +1,11 @@
 """Reduce a source's raw trials to a cohort, with gaze on each frame."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
+from itertools import repeat
+from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,9 +16,9 @@ from analysis.cohorts.factors import covariates
 from analysis.cohorts.pupil import pupil_facts
 from analysis.cohorts.questions import Question
 from analysis.errors import AnalysisError
-from analysis.reading.raw import ProbeDot, RawTrial, Source, TrialGaze
+from analysis.reading.raw import RawTrial, Source, TrialGaze
 from analysis.reading.records import UNREAD_FACTS
-from analysis.running.parallel import as_finished
+from analysis.running.processes import share_out
 from calibration.eye_movements import eye_movements
 from calibration.frames import DEFAULT_SIGNAL, FrameGaze, Signal, gaze_per_frame
 from calibration.quality import precision_deg
@@ -25,7 +28,7 @@ from model.policies import POLICIES
 from model.stimulus import Stimulus
 from stimuli.progress import progress
 from stimuli.reading.text import natural_key
-from stimuli.scene import FloatArray, Scene
+from stimuli.scene import Scene
 
 DEFAULT_POLICY = "centroid"
 _SPAN = ["_first_s", "_last_s"]
@@ -41,43 +44,24 @@ def cohort_of(
 ) -> Cohort:
     """Every trial of an open source. The arguments are those of `sources.load_cohort`."""
     study, policy = source.study or Study(), _policy(source, policy)
-    paths: dict[str, FrameGaze] = {}
-    dots: dict[tuple[str, str], tuple[ProbeDot, ...]] = {}
-    paths_deg: dict[tuple[str, str], Mapping[str, FloatArray]] = {}
-
-    def reduced(
-        trial: RawTrial, own: TrialGaze | None = None
-    ) -> tuple[dict[str, object], FrameGaze | None, tuple[int, ...] | None]:
-        row, scene = _row(trial), trial.scene
-        gaze: FrameGaze | None
-        if trial.dots:
-            dots[trial.participant, trial.trial] = trial.dots
-        if trial.paths_deg:
-            paths_deg[trial.participant, trial.trial] = trial.paths_deg
-        if policy:
-            gaze = paths.get(scene.id) or paths.setdefault(scene.id, _policy_gaze(scene, policy))
-            row |= {"gaze_from": f"{policy} policy", "gaze_loss": np.nan}
-        else:
-            gaze, facts, measures = own or _trial_gaze(trial, signal, study.tracker.parser, quality)
-            row |= facts | (measures if quality else {})
-        row["gaze_status"] = USABLE if gaze else "no gaze"
-        return row, gaze, trial.selected
-
-    def reduce(participant: str) -> list:
-        if policy or not (kept := source.recorded.get(participant)):
-            return [reduced(trial) for trial in source.trials_of(participant)]
-        in_full = partial(_trial_gaze, signal=signal, parser=study.tracker.parser, quality=True)
-        return [reduced(*pair) for pair in kept(in_full, signal)]
-
-    # Threads can wait side by side for EDF readers, which are processes. In Python they only contend.
-    people = source.participants
-    finishing = as_finished(reduce, people) if source.recorded else enumerate(map(reduce, people))
-    finished = dict(progress(finishing, "Reading gaze", len(people)))
-    trials = [trial for position in range(len(people)) for trial in finished[position]]
-    notices = sorted(source.notices, key=natural_key)
+    reduce = partial(_reduced, source, signal, study.tracker.parser, quality, policy)
+    # Tables are in memory already, and copying them to another process would cost more than it saves.
+    if source.foreign:
+        people = list(map(reduce, progress(source.participants, "Reading gaze")))
+    else:
+        people = share_out(reduce, source.participants, "Reading gaze")
+    trials = [trial for person in people for trial in person.trials]
+    scenes = source.scenes | {name: scene for person in people for name, scene in person.scenes.items()}
+    notices = sorted(
+        {*source.notices, *(said for person in people for said in person.notices)}, key=natural_key
+    )
     if not trials:
         raise AnalysisError("\n".join([f"{source.path}: no trial can be read.", *notices]))
-    rows, gazes, selections = map(list, zip(*trials, strict=True))
+    rows, gazes, selections, dots, paths_deg = map(list, zip(*trials, strict=True))
+    if policy:
+        path_on = cache(lambda name: _policy_gaze(scenes[name], policy))
+        gazes = [path_on(row["scene"]) for row in rows]
+    ids = [(row["participant"], row["trial"]) for row in rows]
     table = pd.DataFrame(rows)
     spans_s, table = table.reindex(columns=_SPAN).to_numpy(float), table.drop(columns=_SPAN, errors="ignore")
     cohort = Cohort(
@@ -85,15 +69,15 @@ def cohort_of(
         trials=table,
         gaze=gazes,
         selected=selections,
-        scenes=source.scenes,
+        scenes=scenes,
         study=study,
         signal=signal,
         policy=policy,
         trial_set=source.trial_set,
         sessions=source.sessions,
         notices=tuple(notices),
-        dots=dots,
-        paths_deg=paths_deg,
+        dots={trial: own for trial, own in zip(ids, dots, strict=True) if own},
+        paths_deg={trial: own for trial, own in zip(ids, paths_deg, strict=True) if own},
     )
     cohort = replace(cohort, covariates=covariates(cohort, factors))
     if source.foreign or source.sessions:
@@ -101,6 +85,41 @@ def cohort_of(
     return cohort.without_gaze(
         cohort.trials["gaze_loss"] > study.exclusion.max_gaze_loss, "too much gaze lost"
     )
+
+
+class _Person(NamedTuple):
+    trials: list[tuple]
+    """Of each: its row, gaze, selected objects, dots and paths."""
+    scenes: dict[str, Scene]
+    """Those that were made for this person alone."""
+    notices: list[str]
+
+
+def _reduced(
+    source: Source,
+    signal: Signal,
+    parser: Parser,
+    quality: bool,
+    policy: str | None,
+    participant: str,
+) -> _Person:
+    reduce, said = partial(_trial_gaze, signal=signal, parser=parser), len(source.notices)
+    pairs: Iterable[tuple[RawTrial, TrialGaze]]
+    if policy:
+        stand_in = TrialGaze(None, {"gaze_from": f"{policy} policy", "gaze_loss": np.nan}, {})
+        pairs = zip(source.trials_of(participant), repeat(stand_in))
+    elif kept := source.recorded.get(participant):
+        pairs = kept(partial(reduce, quality=True), signal)
+    else:
+        pairs = ((trial, reduce(trial, quality=quality)) for trial in source.trials_of(participant))
+    trials, scenes = [], {}
+    for trial, (gaze, facts, measures) in pairs:
+        row = _row(trial) | facts | (measures if quality else {})
+        row["gaze_status"] = USABLE if gaze or policy else "no gaze"
+        trials.append((row, gaze, trial.selected, trial.dots, trial.paths_deg))
+        if trial.scene.id not in source.scenes:
+            scenes[trial.scene.id] = trial.scene
+    return _Person(trials, scenes, source.notices[said:])
 
 
 def _trial_gaze(trial: RawTrial, signal: Signal, parser: Parser, quality: bool) -> TrialGaze:
@@ -176,7 +195,7 @@ def _sample_quality(trial: RawTrial, parser: Parser) -> dict[str, object]:
         trace = replace(live, fixations=trace.fixations)
     if trace is None or len(trace.time_s) < 2:
         return {"precision_deg": np.nan, "sample_rate_hz": np.nan}
-    step_s = np.median(np.diff(trace.time_s[:201]))
+    step_s = median(np.diff(trace.time_s[:201]).tolist())
     return {
         "precision_deg": precision_deg(trace, parser),
         "sample_rate_hz": round(1 / step_s, 1) if step_s else np.nan,

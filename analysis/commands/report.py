@@ -55,14 +55,15 @@ def report(
     else:
         from analysis.report.build import build_report
         from analysis.report.evidence import gather
-        from analysis.report.output import report_files
+        from analysis.report.output import drawing_helpers, report_files
         from analysis.sources import load_cohort
 
         cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
         options.show_notices(cohort)
         chosen = choose_model(cohort.study.model, model, variant)
         evidence = gather(cohort, model=chosen, runs=runs, seed=seed, scheduler=scheduler)
-        files = report_files(build_report(evidence, published=published, ideal=ideal))
+        with drawing_helpers() as helpers:
+            files = report_files(build_report(evidence, published=published, ideal=ideal), helpers)
         if not chosen.embedding:  # Its network is a file that the key does not see.
             store_files(key, files)
     write_files(files, out)

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtri, ncfdtr, stdtrit
+from scipy.special import fdtri, ncfdtr, ncfdtrinc, stdtrit
 from scipy.stats import nct
 
 from analysis.report.evidence import Evidence
@@ -66,14 +66,12 @@ def gain_power(gains: pd.DataFrame, people: FloatArray, trials: FloatArray) -> F
 
 def effect_power(effect: Effect, people: FloatArray, more_trials: FloatArray) -> FloatArray:
     """(3, sizes): the chance that an effect is found with `more_trials` times as many, and its ends."""
-    from statsmodels.stats.oneway import confint_noncentrality
-
     (first, second), ratio = effect.df, np.nan_to_num(effect.scene_ratio)
     scene_freedom = np.nan_to_num(effect.scene_freedom, nan=np.inf, posinf=np.inf)
     f, freedom = effect.f / (1 + ratio), (1 + ratio) ** 2 / (1 / second + ratio**2 / scene_freedom)
     # A sample's F overstates the effect by what its noise adds.
     unbiased = max(first * (f * max(1 - 2 / freedom, 0) - 1), 0)
-    ends = confint_noncentrality(min(f, 1e4), (first, freedom))
+    ends = ncfdtrinc(first, freedom, [0.975, 0.025], min(f, 1e4))
     ends = np.where((ends < 1e-6) | (ncfdtr(first, freedom, 0, f) < [0.975, 0.025]), 0, ends)
     signal = np.array([[unbiased], [min(ends[0], unbiased)], [max(ends[1], unbiased)]]) * (1 + ratio)
     of_people = effect.participants / people * (1 - effect.noise_share + effect.noise_share / more_trials)

@@ -12,21 +12,31 @@ from analysis.report.content import Omission, Plot, Report, Table
 from analysis.report.page import render_page
 from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files, write_files
 from analysis.running import cache
+from analysis.running.processes import Helpers
 from analysis.writing.figures.theme import figure_files
 from analysis.writing.tables import csv_bytes
-from stimuli.progress import progress
 
 FORMAT = "motgaze report 1"
 
 
-def write_report(report: Report, out: Path) -> None:
+def drawing_helpers() -> Helpers:
+    """Start these before a report is built, and they are ready to draw its figures when it is."""
+    helpers = Helpers(_drawn)
+    helpers.start()
+    return helpers
+
+
+def write_report(report: Report, out: Path, helpers: Helpers | None = None) -> None:
     """Write index.html, stats.json, tables/ and figures/."""
-    write_files(report_files(report), out)
+    write_files(report_files(report, helpers), out)
 
 
-def report_files(report: Report) -> Files:
+def report_files(report: Report, helpers: Helpers | None = None) -> Files:
     """Each file of the report's folder, by name."""
-    drawn = {plot.name: _drawn(plot, report.label) for plot in progress(report.parts(Plot), "Drawing")}
+    plots = report.parts(Plot)
+    with helpers or Helpers(_drawn) as drawing:
+        results = drawing.share([(plot, report.label) for plot in plots], "Drawing")
+    drawn = {plot.name: files for plot, files in zip(plots, results, strict=True)}
     figures = {
         f"figures/{name}{kind}": content for name, files in drawn.items() for kind, content in files.items()
     }
@@ -79,7 +89,8 @@ def _plain(value: np.generic) -> object:
     return value.item()
 
 
-def _drawn(plot: Plot, label: str) -> dict[str, bytes]:
+def _drawn(part: tuple[Plot, str]) -> dict[str, bytes]:
+    plot, label = part
     data = [part.to_csv() if isinstance(part, pd.DataFrame) else part for part in plot.arguments]
     key = cache.fingerprint(plot.name, data, label, mpl.__version__)
     if (files := load_files(key)) is None:

@@ -15,7 +15,7 @@ from experiment.record.versions import software_versions
 
 Files = dict[str, bytes]
 PAGE, STATS = "index.html", "stats.json"
-LIBRARIES = ("matplotlib", "statsmodels")
+LIBRARIES = ("matplotlib",)
 SETTLED_S = 2
 """Some file systems keep times this coarsely. A file that is younger could change again unseen."""
 

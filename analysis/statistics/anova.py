@@ -105,9 +105,6 @@ def codes(levels: int) -> FloatArray:
 
 def anova(trials: pd.DataFrame, value: str, factors: Sequence[str]) -> Anova:
     """Test `value`. Someone who lacks a cell is kept wherever their other cells give the term."""
-    # Imported here, as it takes most of a second and few commands need it.
-    from statsmodels.regression.linear_model import OLS
-
     trials = trials.loc[trials[value].notna(), ["participant", "scene", value, *factors]]
     result = Anova({name: sorted(trials[name].unique()) for name in factors}, between_people(trials, factors))
     between, within = _separable(trials, factors, result)
@@ -130,19 +127,19 @@ def anova(trials: pd.DataFrame, value: str, factors: Sequence[str]) -> Anova:
                 result.left_out[outer + inner] = "too few participants have the conditions that it takes"
         if not columns:
             continue
-        fit = OLS(scores[kept], design).fit()
-        coefficients = fit.params.reshape(design.shape[1], -1)
+        inverse, freedom = np.linalg.pinv(design), float(len(design) - np.linalg.matrix_rank(design))
+        coefficients = inverse @ scores[kept]
         residuals = scores[kept] - design @ coefficients
-        error = residuals.T @ residuals / fit.df_resid
+        error = residuals.T @ residuals / freedom
         share = float(np.fmin(noise / max(np.trace(error), 1e-300), 1))
         grand = grand if inner else coefficients[0, 0]
         for outer, rows in _slices(columns).items():
             if not 0 < len(term := outer + inner) <= MAX_ORDER:
                 continue
             of_scenes = (0.0, np.inf) if outer else cells.scene_variance(weights)
-            unscaled = fit.normalized_cov_params[rows, rows]
+            unscaled = inverse[rows] @ inverse[rows].T
             result.effects[term] = Effect(
-                term, coefficients[rows], unscaled, error, int(kept.sum()), fit.df_resid, share, *of_scenes
+                term, coefficients[rows], unscaled, error, int(kept.sum()), freedom, share, *of_scenes
             )
             if len(term) == 1:
                 steps = codes(len(result.levels[term[0]])) @ coefficients[rows].ravel()

@@ -72,6 +72,7 @@ class Session:
         found: dict[int, TrialRecord] = {}
         unread: dict[int, RecordError] = {}
         foreign: set[int] = set()
+        own_keys = "", self.info.key
         for path in self.trial_files(practice=practice):
             try:
                 trial = read_json(path, TrialRecord)
@@ -81,7 +82,7 @@ class Session:
                 else:
                     said.append(f"{path} holds no trial, and is ignored.")
                 continue
-            if trial.session not in ("", self.info.key) or (trial.block == PRACTICE_BLOCK) != practice:
+            if trial.session not in own_keys or (trial.block == PRACTICE_BLOCK) != practice:
                 said.append(f"{path} is a trial from elsewhere, and is not counted.")
                 if path == self.trial_path(trial.block, trial.trial):
                     foreign.add(trial.trial)  # The gaze under this number is not this session's either.
@@ -151,7 +152,7 @@ class Session:
 
     def live_gaze(self, trial: TrialRecord) -> GazeTrace:
         """The gaze that the runner received during a trial. Off the screen it is lost."""
-        path = self.trial_path(trial.block, trial.trial).with_suffix(GAZE_SUFFIX)
+        path = self._part(trial.block == PRACTICE_BLOCK) / f"{trial.trial:04}{GAZE_SUFFIX}"
         if not path.exists():
             folders = versions_of(self._part(trial.block == PRACTICE_BLOCK))
             path = next((copy for folder in folders for copy in versions_of(folder / path.name)), path)

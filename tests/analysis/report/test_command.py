@@ -178,7 +178,7 @@ def test_a_report_is_reused_only_while_its_data_and_options_stay(data, tmp_path,
     monkeypatch.setattr(evidence_module, "gather", lambda cohort, **options: len(cohort.trials))
     monkeypatch.setattr(build, "build_report", lambda trials, **options: made.append(trials))
     stats = {"headline": "", "label": "", "warnings": [], "notices": []}
-    monkeypatch.setattr(output, "report_files", lambda report: {"stats.json": json.dumps(stats).encode()})
+    monkeypatch.setattr(output, "report_files", lambda *_: {"stats.json": json.dumps(stats).encode()})
     monkeypatch.setattr(reuse, "SETTLED_S", 0)
     command = "report", folder, "--out", folder / "results"
     for options in ((), (), ("--model", "attention"), ()):
