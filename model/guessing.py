@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from model.compilation import kernel
 from model.stimulus import FloatArray, IntArray
 
 
@@ -13,18 +14,21 @@ def fill_with_guesses(held: IntArray, guess_order: FloatArray) -> IntArray:
     >>> fill_with_guesses(np.array([[[-1, 3, -1]]]), np.array([[0.9, 0.5, 0.7, 0.1]])).tolist()
     [[[1, 3, 2]]]
     """
-    chosen = held.copy()
-    if held.min() >= 0:
-        return chosen
-    gazes, runs = np.nonzero((held < 0).any(axis=-1))
-    partial, order = held[gazes, runs], guess_order.argsort(axis=-1)
-    lost, each = partial < 0, np.arange(len(runs))[:, None]
-    free = np.ones((len(runs), order.shape[1] + 1), bool)  # The last column takes the -1s.
-    free[each, partial] = False
-    order = order[runs]
-    free = free[each, order]
-    # Row by row, the first free objects in the order of guessing go to the lost targets.
-    needed = free & (free.cumsum(axis=-1, dtype=np.int8) <= lost.sum(axis=-1, keepdims=True))
-    partial[lost] = order[needed]
-    chosen[gazes, runs] = partial
+    chosen = np.array(held, np.int8, order="C")
+    if chosen.min() < 0:
+        _guess(chosen, guess_order.argsort(axis=-1))
     return chosen
+
+
+@kernel
+def _guess(chosen: IntArray, order: IntArray) -> None:
+    for gaze in range(len(chosen)):
+        for run in range(chosen.shape[1]):
+            named, taken, turn = chosen[gaze, run], 0, 0  # A bit for each object that is taken.
+            for index in named:
+                taken |= 1 << index if index >= 0 else 0
+            for target in range(len(named)):
+                while named[target] < 0:
+                    if not taken >> order[run, turn] & 1:
+                        named[target] = order[run, turn]
+                    turn += 1

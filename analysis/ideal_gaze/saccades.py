@@ -121,8 +121,8 @@ def _goal_risk(scene: Scene, gazes: list[FrameGaze]) -> tuple[np.ndarray, BoolAr
     squared_deg2 = offset_deg[..., 0] ** 2 + offset_deg[..., 1] ** 2
     has_goal = squared_deg2[0].min(axis=1) <= GOAL_DEG**2
     goals = squared_deg2[:, has_goal].argmin(axis=2)
-    risk = _at_risk(scene)[_frames_at(time_s, moment_s[..., None] + LAGS_S)]
-    return trial[has_goal], risk[np.arange(len(goals))[:, None], start[has_goal], :, goals]
+    frames = _frames_at(time_s, moment_s[..., None] + LAGS_S)[:, start[has_goal]]
+    return trial[has_goal], _at_risk(scene).take(frames * scene.load + goals[..., None])
 
 
 def _frames_at(frame_time_s: FloatArray, time_s: FloatArray) -> np.ndarray:

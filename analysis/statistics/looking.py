@@ -77,17 +77,18 @@ def distance_over_time(cohort: Cohort) -> pd.DataFrame:
     cohort = cohort.subset(with_clicks or usable)
     people, names = pd.factorize(cohort.trials["participant"])
     duration_s = max(np.ptp(cohort.scenes[name].time_s) for name in set(cohort.trials["scene"]))
-    sums, counts = np.zeros((2, len(names), 2, 2, TIME_BINS))
+    sums, counts = np.zeros((2, len(names) * 4, TIME_BINS))
     for scene, rows, _, distance_deg in _scene_gazes(cohort):
         bins = ((scene.time_s - scene.time_s[0]) / duration_s * TIME_BINS).astype(int).clip(max=TIME_BINS - 1)
         in_bin = (bins[:, None] == np.arange(TIME_BINS)).astype(np.float32)
         selected = np.zeros((len(rows), len(scene.is_target)), int)
         for position, row in enumerate(rows):
             selected[position, list(cohort.selected[row] or ())] = 1
-        cell = (people[rows][:, None], scene.is_target.astype(int), selected)
-        np.add.at(sums, cell, distance_deg @ in_bin)
-        np.add.at(counts, cell, in_bin.sum(axis=0))
-    person, is_target, is_selected, time_bin = np.nonzero(counts)
+        cells, cell = np.unique(4 * people[rows, None] + 2 * scene.is_target + selected, return_inverse=True)
+        in_cell = (cells[:, None] == cell.ravel()).astype(float)
+        sums[cells] += in_cell @ (distance_deg.reshape(cell.size, -1) @ in_bin)
+        counts[cells] += np.outer(in_cell.sum(axis=1), in_bin.sum(axis=0))
+    person, is_target, is_selected, time_bin = np.nonzero(counts.reshape(-1, 2, 2, TIME_BINS))
     means = pd.DataFrame(
         {
             "participant": person,

@@ -274,7 +274,10 @@ def fill_observation_sd(
             for m in range(objects):
                 dx = xy_deg[step, m, 0] - gaze_deg[gaze, step, 0]
                 dy = xy_deg[step, m, 1] - gaze_deg[gaze, step, 1]
-                sd_deg[gaze, step, m] = sd_at_gaze_deg * (1 + slope_per_deg * np.sqrt(dx * dx + dy * dy))
+                sd_deg[gaze, step, m] = dx * dx + dy * dy
+        values = sd_deg[gaze].flat  # One long loop vectorises, where many short ones would not.
+        for k in range(steps * objects):
+            values[k] = sd_at_gaze_deg * (1 + slope_per_deg * np.sqrt(values[k]))
 
 
 @inlined
