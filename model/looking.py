@@ -1,6 +1,7 @@
 """Where a simulated participant looks: a plan of fixations, aimed at whatever they take for the targets."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +78,15 @@ def plan_gaze(stimulus: Stimulus, habits: Habits, rng: np.random.Generator) -> P
     return Plan(
         stimulus, onsets, fixation_of_frame, to_centre, to_rescue, to_centroid, draws[:, 3:], error_deg
     )
+
+
+def gazes_at_targets(plans: Sequence[Plan]) -> FloatArray:
+    """(plans, frames, 2): `gaze_deg` of many plans for one trial at once, if no target is ever mistaken."""
+    stimulus, names = plans[0].stimulus, [field.name for field in fields(Plan)[1:]]
+    joined = {name: np.concatenate([getattr(plan, name) for plan in plans]) for name in names}
+    earlier = np.cumsum([0, *(len(plan.onsets) for plan in plans[:-1])])
+    joined["fixation_of_frame"] = joined["fixation_of_frame"].reshape(len(plans), -1) + earlier[:, None]
+    return Plan(stimulus, **joined).gaze_deg(np.tile(stimulus.is_target, (len(joined["onsets"]), 1)))
 
 
 def obey(stimulus: Stimulus, habits: Habits, path_deg: FloatArray, rng: np.random.Generator) -> FloatArray:

@@ -20,7 +20,7 @@ from analysis.statistics.link import participant_effects
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
 from model.interface import Model, Parameters
-from model.looking import plan_gaze
+from model.looking import gazes_at_targets, plan_gaze
 from model.observers import Differences, Observer, draw_observers
 from model.stimulus import Stimulus
 from model.trackers import track
@@ -144,9 +144,8 @@ def _track_people(
     model: Model, gaze_spread: float, people: int, runs: int, seed: int, part: tuple[str, Stimulus]
 ) -> Arrays:
     scene, stimulus = part
-    rng, targets = np.random.default_rng((seed, seed_of(scene), 1)), stimulus.is_target
-    plans = (plan_gaze(stimulus, habits, rng) for habits in _lookers(gaze_spread, people, seed))
-    gazes = [plan.gaze_deg(np.tile(targets, (len(plan.onsets), 1))) for plan in plans]
+    rng = np.random.default_rng((seed, seed_of(scene), 1))
+    gazes = gazes_at_targets([plan_gaze(stimulus, each, rng) for each in _lookers(gaze_spread, people, seed)])
     tracking = track(stimulus, gazes, model, runs=runs, seed=(seed, seed_of(scene)), threads=1)
     return {"n_correct": tracking.n_correct.astype(np.int8)}
 

@@ -84,7 +84,7 @@ def distance_over_time(cohort: Cohort) -> pd.DataFrame:
         selected = np.zeros((len(rows), len(scene.is_target)), int)
         for position, row in enumerate(rows):
             selected[position, list(cohort.selected[row] or ())] = 1
-        cells, cell = np.unique(4 * people[rows, None] + 2 * scene.is_target + selected, return_inverse=True)
+        cells = np.unique(cell := 4 * people[rows, None] + 2 * scene.is_target + selected)
         in_cell = (cells[:, None] == cell.ravel()).astype(float)
         sums[cells] += in_cell @ (distance_deg.reshape(cell.size, -1) @ in_bin)
         counts[cells] += np.outer(in_cell.sum(axis=1), in_bin.sum(axis=0))
