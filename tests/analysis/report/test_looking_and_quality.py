@@ -54,6 +54,26 @@ def test_distances_are_split_by_object_and_response(cohort):
     )
 
 
+def test_distance_over_time_is_the_mean_of_peoples_means(cohort):
+    own = [
+        (participant, np.hypot(*(scene.xy_deg[0, index] - gaze.xy_deg[0])))
+        for participant, name, gaze, selected in zip(
+            cohort.trials["participant"], cohort.trials["scene"], cohort.gaze, cohort.selected, strict=True
+        )
+        for index in selected
+        if (scene := cohort.scenes[name]).is_target[index]
+    ]
+    still = replace(
+        cohort,
+        scenes={name: replace(s, xy_deg=0 * s.xy_deg + s.xy_deg[0]) for name, s in cohort.scenes.items()},
+        gaze=[replace(gaze, xy_deg=0 * gaze.xy_deg + gaze.xy_deg[0]) for gaze in cohort.gaze],
+    )
+    found = distance_over_time(still).query("objects == 'targets' and response == 'selected'")
+    np.testing.assert_allclose(
+        found["distance_deg"], pd.DataFrame(own).groupby(0)[1].mean().mean(), rtol=1e-5
+    )
+
+
 def faults(cohort, change, who=None):
     gazes = [
         replace(gaze, xy_deg=change(gaze.xy_deg).astype(np.float32)) if who in (None, participant) else gaze
