@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.power.detection import ENOUGH
 from analysis.power.planning import Plan
 from analysis.running.models import stored_form
+from analysis.statistics.estimates import MIN_SCENES
 from analysis.statistics.link import ALPHA
 from analysis.writing.figures.power import power_figure
 from analysis.writing.figures.theme import save_figure
@@ -15,6 +16,7 @@ from analysis.writing.outputs import output_folder
 from analysis.writing.tables import write_csv
 from experiment.record.files import write_atomically
 from experiment.record.versions import software_versions
+from stimuli.reading.text import count
 from stimuli.trial_set import write_trial_set
 
 TESTS = {
@@ -76,7 +78,7 @@ def summary(plan: Plan) -> list[str]:
             lines.append(f"{title}. {_fewest(rows)}")
             continue
         rows = power if test == "link" else rows.dropna(subset="power")
-        grid = [_grid(rows, rows["trials"].map("{} trials".format))] if len(rows) else []
+        grid = [_grid(rows, rows["trials"].apply(count, noun="trial"))] if len(rows) else []
         lines += [f"{title}:", *grid, _fewest(rows), ""]
     if plan.tests["power_low"].notna().any():
         lines.append("In brackets: the power at both ends of the effect's 95% interval.")
@@ -104,14 +106,21 @@ def summary(plan: Plan) -> list[str]:
 
 
 def _fewest(table: pd.DataFrame) -> str:
-    enough = table[table["power"] >= ENOUGH].sort_values(["participants", "trials"])
+    """The smallest size that is enough, and that the data behind the plan can vouch for."""
+    table = table[table["trials"] >= MIN_SCENES].sort_values(["participants", "trials"])
+    if table.empty:
+        return f"A result from under {MIN_SCENES} trials holds for those scenes alone. Plan for more."
+    enough = table[table["power"] >= ENOUGH]
     if enough.empty:
         return f"No size here reaches {ENOUGH:.0%}. Try more --participants or --trials."
-    row = enough.iloc[0]
-    size = f"{row['participants']:.0f} participants × {row['trials']:.0f} trials"
-    text = f"The fewest here to reach {ENOUGH:.0%}: {size}."
-    if (low := row.get("power_low", 1)) < ENOUGH:
+    lows = enough.reindex(columns=["power_low"])["power_low"].fillna(1)
+    sizes = enough["participants"].astype(str) + " participants × " + enough["trials"].astype(str) + " trials"
+    if not (supported := lows.round(2) > ALPHA).any():
+        return "No size is advised: the data behind this plan cannot tell the effect from none."
+    text = f"The fewest here to reach {ENOUGH:.0%}: {sizes[supported].iloc[0]}."
+    if (low := lows[supported].iloc[0]) < ENOUGH:
         text += f" Its power may be as low as {low:.2f}."
+        text += "".join(f" To be safe, take {size}." for size in sizes[lows >= ENOUGH][:1])
     return text
 
 

@@ -1,7 +1,7 @@
 """The population that a pilot study came from, as far as the pilot tells.
 
 Over T trials, people's mean accuracy and the model's have the covariance B + W / T: B between people, and W
-from trial to trial. A pilot measures W well and B badly, so each planned cohort gets a B of its own, drawn
+from trial to trial. A pilot measures neither exactly, so each planned cohort gets a pair of its own, drawn
 from what the pilot leaves possible.
 """
 
@@ -19,7 +19,7 @@ from analysis.statistics.individuals import comparable
 from analysis.statistics.link import participant_effects, varies
 from calibration.arrays import FloatArray
 
-_DRAWS = 2000
+_DRAWS, _LEAST_KEPT = 6000, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,20 +29,21 @@ class Pilot:
     between: FloatArray
     """(draws, 2, 2): possible values of B."""
     within: FloatArray
-    """(2, 2): W."""
+    """(draws, 2, 2): the W that goes with each."""
 
     def correlations(self, trials: int) -> FloatArray:
-        """(draws,): the link's r in the population, for each possible B."""
+        """(draws,): the link's r in the population, for each possible B and W."""
         return _correlation(self.between + self.within / trials)
 
     def at_quantile(self, quantile: float, trials: int) -> Self:
         """The one population whose r, with this many trials, is at this quantile of the possible ones."""
         draw = self.correlations(trials).argsort()[round(quantile * (len(self.between) - 1))]
-        return type(self)(self.between[[draw]], self.within)
+        return type(self)(self.between[[draw]], self.within[[draw]])
 
     def cohort(self, people: int, trials: int, rng: np.random.Generator) -> tuple[FloatArray, FloatArray]:
         """People's mean accuracy and the model's, (people, 1), on arbitrary scales."""
-        r = _correlation(rng.choice(self.between) + self.within / trials)
+        draw = rng.integers(len(self.between))
+        r = _correlation(self.between[draw] + self.within[draw] / trials)
         model, other = rng.standard_normal((2, people, 1))
         return r * model + np.sqrt(1 - r**2) * other, model
 
@@ -75,19 +76,23 @@ def estimate_pilot(human: FloatArray, model: FloatArray, seed: int = 0) -> Pilot
     people, scenes = human.shape
     effects = np.array([participant_effects(grid) for grid in grids])
     freedom = known.sum() - people - scenes + 1
-    if not all(map(varies, effects)) or np.linalg.matrix_rank(np.cov(effects)) < 2 or freedom < 2:
+    residuals = (grids - np.nanmean(grids, axis=1, keepdims=True) - effects[..., None])[:, known]
+    of_people, of_trials = (people - 1) * np.cov(effects), residuals @ residuals.T
+    if not all(map(varies, effects)) or min(freedom, *np.linalg.matrix_rank([of_people, of_trials])) < 2:
         raise NotComputable(
             "The pilot has too few trials, or its participants do not differ in accuracy and gaze."
         )
-    residuals = (grids - np.nanmean(grids, axis=1, keepdims=True) - effects[..., None])[:, known]
-    within = residuals @ residuals.T / freedom
-    # The posterior of a normal covariance under Jeffreys' prior.
-    total = invwishart.rvs(people - 1, (people - 1) * np.cov(effects), size=_DRAWS, random_state=seed)
-    between = total - within * np.mean(1 / known.sum(axis=1))
-    # A draw may be less than trial noise alone gives, and no variance can be negative.
-    scale = np.sqrt(np.diag(np.cov(effects)))
-    values, vectors = np.linalg.eigh(between / np.outer(scale, scale))
-    return Pilot((vectors * values.clip(0)[:, None]) @ vectors.mT * np.outer(scale, scale), within)
+    # The posteriors of two normal covariances under Jeffreys' prior.
+    rng = np.random.default_rng(seed)
+    within = invwishart.rvs(freedom, of_trials, size=_DRAWS, random_state=rng)
+    total = invwishart.rvs(people - 1, of_people, size=_DRAWS, random_state=rng)
+    scale = np.sqrt(np.outer(np.diag(of_people), np.diag(of_people)))
+    values, vectors = np.linalg.eigh((total - within * np.mean(1 / known.sum(axis=1))) / scale)
+    between = (vectors * values.clip(0)[:, None]) @ vectors.mT * scale
+    # A draw with a negative variance is impossible, and clipped it has a correlation of ±1 between people.
+    # So the nearest of those are used only where there are too few others.
+    kept = np.argsort(-values[:, 0])[: max(np.count_nonzero(values[:, 0] >= 0), _LEAST_KEPT)]
+    return Pilot(between[kept], within[kept])
 
 
 def _correlation(covariance: FloatArray) -> FloatArray:

@@ -17,6 +17,7 @@ from analysis.power.ranking import best_scenes, rank_scenes
 from analysis.report.evidence import gather
 from analysis.running.models import choose_model
 from analysis.statistics.errors import NotComputable
+from analysis.statistics.estimates import MIN_SCENES
 from analysis.statistics.link import MIN_PARTICIPANTS
 from analysis.synthesis import synthetic_cohort
 from experiment.study.conditions import conditions_of
@@ -44,7 +45,7 @@ class Request:
 
     participants: tuple[int, ...] = PARTICIPANTS
     trials: tuple[int, ...] = ()
-    """Empty: an eighth, a quarter, half and all of the scenes."""
+    """Empty: an eighth, a quarter, half and all of the scenes, but at least four."""
     keep: int = 0
     """Scenes in the shorter set. 0: a third."""
     balanced: bool = False
@@ -167,7 +168,10 @@ def plan_from_pilot(
 
 def _completed(request: Request, model: Model, scenes: int, most_trials: int, each: int = 0) -> Request:
     """The request with its defaults filled in, or a refusal before the long work."""
-    trials = request.trials or tuple(-(-(each or scenes) // share) for share in (8, 4, 2, 1))
+    whole = each or scenes
+    trials = request.trials or tuple(
+        max(-(-whole // share), min(whole, MIN_SCENES)) for share in (8, 4, 2, 1)
+    )
     keep = request.keep or -(-scenes // 3)
     pool = request.pool or (POOL if model.is_quick else SLOW_POOL)
     for name, values, least, most in (

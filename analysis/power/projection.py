@@ -17,7 +17,7 @@ from analysis.report.evidence import Evidence
 from analysis.statistics.anova import Effect
 from analysis.statistics.effects import design_anovas, effect_name
 from analysis.statistics.errors import NotComputable
-from analysis.statistics.estimates import crossed_mean
+from analysis.statistics.estimates import MIN_SCENES, crossed_mean
 from analysis.statistics.link import ALPHA
 from analysis.statistics.prediction import MIN_ALIKE, trial_gains
 from calibration.arrays import FloatArray
@@ -59,9 +59,9 @@ def gain_power(gains: pd.DataFrame, people: FloatArray, trials: FloatArray) -> F
     variance = of_people / people + of_scenes / trials + noise / (people * trials)
     freedom = np.maximum(np.minimum(people, trials) - 1, 1)
     centres = np.array([[estimate.mean], [estimate.low], [estimate.high]]) / np.sqrt(variance)
-    return nct.sf(stdtrit(freedom, 1 - ALPHA / 2), freedom, centres.clip(-8, 30)) * (
-        planned > MIN_ALIKE - 1e-9
-    )
+    powers = nct.sf(stdtrit(freedom, 1 - ALPHA / 2), freedom, centres.clip(-8, 30))
+    # With fewer scenes the report does another test, whose result holds for those scenes alone.
+    return np.where(trials >= MIN_SCENES, powers * (planned > MIN_ALIKE - 1e-9), np.nan)
 
 
 def effect_power(effect: Effect, people: FloatArray, more_trials: FloatArray) -> FloatArray:

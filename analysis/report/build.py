@@ -18,13 +18,13 @@ from analysis.report.sections.objects import objects_section
 from analysis.report.sections.performance import performance_sections
 from analysis.report.sections.quality import quality_section
 from analysis.report.sections.variants import OWN_SECTIONS
-from analysis.report.wording import count
 from analysis.running.models import stored_form
 from analysis.statistics.controls import EARLY_SHARE
 from analysis.statistics.estimates import RESAMPLES
 from analysis.statistics.link import ALPHA
 from analysis.statistics.published import Published, published_results
 from experiment.record.versions import software_versions
+from stimuli.reading.text import count
 
 ENOUGH_RUNS = 32
 _POLICIES = {

@@ -53,11 +53,6 @@ def factor_words(factor: str) -> str:
     return _FACTORS.get(title := factor_title(factor), title.replace("_", " "))
 
 
-def count(n: int, noun: str) -> str:
-    """As in "1 trial" or "6,000 trials"."""
-    return f"{n:,} {noun}{'s' * (int(n) != 1)}"
-
-
 def listed(items: Iterable[object], most: int = 12, conjunction: str = "and") -> str:
     """As in "a, b and c". Of a long list, the first `most` are named."""
     texts = [str(item) for item in items]

@@ -57,3 +57,8 @@ def as_text(value: object) -> object:
 def from_text(value: str) -> str:
     """The inverse of `as_text`."""
     return value[1:] if value.startswith("'") and _FORMULA.match(value[1:]) else value
+
+
+def count(n: int, noun: str) -> str:
+    """As in "1 trial" or "6,000 trials"."""
+    return f"{n:,} {noun}{'s' * (int(n) != 1)}"

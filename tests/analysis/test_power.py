@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from analysis.cli import app
 from analysis.errors import AnalysisError
 from analysis.power.detection import pilot_power_table, power_table
-from analysis.power.output import summary, write_plan
+from analysis.power.output import _fewest, summary, write_plan
 from analysis.power.pilot import Pilot, estimate_pilot, pilot_grids
 from analysis.power.planning import Request, plan_from_pilot, plan_from_study
 from analysis.power.pool import Assumptions, Pool, simulate_pool
@@ -70,7 +70,7 @@ def test_a_response_is_no_part_of_its_own_prediction():
 
 
 def test_power_is_the_textbooks_for_a_known_correlation():
-    known = Pilot(np.array([[[1, 0.5], [0.5, 1]]]), 10 * np.eye(2))
+    known = Pilot(np.array([[[1, 0.5], [0.5, 1]]]), 10 * np.eye(2)[None])
     table = power_table(known, [15, 40], [10, 1000], cohorts=600)
     r = 0.5 / (1 + 10 / table["trials"])
     expected = norm.cdf(np.arctanh(r) * np.sqrt(table["participants"] - 3) - norm.ppf(0.975))
@@ -127,7 +127,7 @@ def test_a_large_pilot_with_gaps_gives_back_the_planted_covariances():
     grids[:, np.random.default_rng(1).random(grids.shape[1:]) < 0.2] = np.nan
     pilot = estimate_pilot(*grids)
     assert pilot.between.mean(axis=0) == pytest.approx(np.array([[1, 0.6], [0.6, 1]]), abs=0.1)
-    assert pilot.within == pytest.approx(10 * np.eye(2), abs=0.2)
+    assert pilot.within.mean(axis=0) == pytest.approx(10 * np.eye(2), abs=0.2)
 
 
 def test_a_condition_that_rotates_over_scenes_is_not_taken_for_noise():
@@ -137,7 +137,7 @@ def test_a_condition_that_rotates_over_scenes_is_not_taken_for_noise():
     columns = {"participant": people, "scene": scenes, "factor_viewing": viewing}
     trials = pd.DataFrame(columns | {"accuracy": human + 9 * viewing, "model_accuracy": model + 9 * viewing})
     pilot = estimate_pilot(*(grid.to_numpy() for grid in pilot_grids(trials)))
-    assert pilot.within == pytest.approx(10 * np.eye(2), abs=1.5)
+    assert pilot.within.mean(axis=0) == pytest.approx(10 * np.eye(2), abs=1.5)
 
 
 def test_a_small_pilots_interval_covers_the_true_correlation():
@@ -146,6 +146,29 @@ def test_a_small_pilots_interval_covers_the_true_correlation():
         for seed in range(80)
     ]
     assert np.mean([low < 0.6 / (1 + 10 / 40) < high for low, high in ends]) >= 0.88
+
+
+def test_a_link_from_luck_alone_is_the_same_for_any_trials_and_its_interval_covers_it():
+    rng, covered = np.random.default_rng(0), []
+    for seed in range(30):
+        pilot = estimate_pilot(*rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], (8, 16)).T, seed)
+        low, high = np.quantile([pilot.correlations(trials) for trials in (1, 8)], [0.025, 0.975], axis=1)
+        covered.append((low < 0.6) & (high > 0.6))
+    assert np.mean(covered, axis=0).min() >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("trials", "lows", "advice"),
+    [
+        ([1, 4, 8], [0.9, 0.9, 0.9], "80%: 20 participants × 4 trials."),
+        ([4, 8, 16], [0.02, 0.5, 0.8], "8 trials. Its power may be as low as 0.50. To be safe, take 20 par"),
+        ([4, 8, 16], [0.05, 0.0, 0.0], "No size is advised"),
+        ([1, 2, 3], [0.9, 0.9, 0.9], "those scenes alone"),
+    ],
+)
+def test_no_size_is_advised_that_the_data_cannot_support(trials, lows, advice):
+    table = pd.DataFrame({"participants": 20, "trials": trials, "power": 0.95, "power_low": lows})
+    assert advice in _fewest(table)
 
 
 def test_a_small_pilot_leaves_power_wide_open():

@@ -6,12 +6,13 @@ import pandas as pd
 
 from analysis.report.content import Finding, Rank, Section
 from analysis.report.evidence import Evidence
-from analysis.report.wording import count, number, percent, with_interval
+from analysis.report.wording import number, percent, with_interval
 from analysis.statistics.accuracy import accuracy_by, accuracy_by_level, side_by_side, targets_found
 from analysis.statistics.design import factor_title, speed_is_adapted
 from analysis.statistics.estimates import mean_interval
 from analysis.statistics.published import Published
 from analysis.writing.figures import accuracy as figures
+from stimuli.reading.text import count
 
 LEVEL_MISS = 0.05
 """A model whose mean accuracy is reliably further than this from people's is said to miss their level."""

@@ -6,7 +6,7 @@ import pandas as pd
 
 from analysis.report.content import Finding, Rank, Section
 from analysis.report.evidence import Evidence
-from analysis.report.wording import count, listed, number, p_value, with_interval
+from analysis.report.wording import listed, number, p_value, with_interval
 from analysis.statistics import effects, scanpaths
 from analysis.statistics.design import factor_title, set_factors
 from analysis.statistics.errors import NotComputable
@@ -14,6 +14,7 @@ from analysis.statistics.levels import ALL, by_level, chief_factor
 from analysis.statistics.link import ALPHA
 from analysis.writing.figures import measures as figures
 from calibration.eye_movements import EyeMovements
+from stimuli.reading.text import count
 
 _LABELS = {
     "fixation_duration_s": "Fixation duration (s)",

@@ -2,7 +2,7 @@
 
 from analysis.report.content import Finding, Rank, Section
 from analysis.report.evidence import Evidence
-from analysis.report.wording import count, listed
+from analysis.report.wording import listed
 from analysis.statistics.design import speed_is_adapted
 from analysis.statistics.errors import NotComputable
 from analysis.statistics.estimates import holm
@@ -11,6 +11,7 @@ from analysis.statistics.looking import RADII_DEG, class_column, distance_over_t
 from analysis.statistics.published import Published
 from analysis.writing.figures import looking as figures
 from analysis.writing.figures.individuals import looking_and_accuracy
+from stimuli.reading.text import count
 
 _MEASURES = ["centroid_share", "spread_deg", "rms_deg"]
 _PLACES = {

@@ -10,7 +10,7 @@ from analysis.cohorts.cohort import Cohort
 from analysis.report.content import Section
 from analysis.report.evidence import Evidence
 from analysis.report.sections.procedure import procedure_paragraphs
-from analysis.report.wording import count, listed
+from analysis.report.wording import listed
 from analysis.statistics.design import (
     SETUP,
     SPEED,
@@ -27,6 +27,7 @@ from experiment.record.schema import Event
 from experiment.record.session import Session
 from experiment.record.versions import VERSION
 from experiment.study.conditions import conditions_of
+from stimuli.reading.text import count
 
 GUIDELINE = "Dunn et al. (2023), Behavior Research Methods 56, 4351–4357"
 _GAP = "[add: "

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.report.content import Finding, Rank, Section
 from analysis.report.evidence import Evidence
 from analysis.report.sections.design_words import level_words
-from analysis.report.wording import count, listed, number, p_value, with_interval
+from analysis.report.wording import listed, number, p_value, with_interval
 from analysis.statistics import effects
 from analysis.statistics.capacity import effective_numbers
 from analysis.statistics.design import factor_title, set_factors, speed_is_adapted
@@ -22,6 +22,7 @@ from analysis.statistics.thresholds import staircase_trials, thresholds
 from analysis.statistics.visits import VISIT, visit_reliability
 from analysis.writing.figures import measures as figures
 from experiment.study.conditions import conditions_of
+from stimuli.reading.text import count
 
 _UNITS = {"speed_deg_s": "°/s", "speed_rev_s": "rev/s"}
 _MOST_STAIRCASES = 6

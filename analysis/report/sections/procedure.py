@@ -8,12 +8,13 @@ from pathlib import PureWindowsPath
 import pandas as pd
 
 from analysis.cohorts.cohort import Cohort
-from analysis.report.wording import capital, count, listed
+from analysis.report.wording import capital, listed
 from analysis.statistics.design import level_text
 from analysis.statistics.setups import setups
 from experiment.record.schema import PRACTICE_BLOCK
 from experiment.study.conditions import Condition, conditions_of
 from experiment.study.schema import Study
+from stimuli.reading.text import count
 
 _MOTIONS = {"linear": "in straight lines", "complex": "along smooth random curves", "orbit": "on circles"}
 _COLLISIONS = {

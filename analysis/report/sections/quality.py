@@ -5,11 +5,12 @@ import pandas as pd
 from analysis.cohorts.checks.readings import MIN_SCENES_TO_JUDGE
 from analysis.report.content import Finding, Section
 from analysis.report.evidence import Evidence
-from analysis.report.wording import count, listed
+from analysis.report.wording import listed
 from analysis.statistics import quality
 from analysis.statistics.errors import NotComputable
 from analysis.statistics.setups import setups
 from analysis.writing.figures.individuals import data_quality as quality_figure
+from stimuli.reading.text import count
 
 _PLOTTED = {
     "calibration_error_deg": "Calibration error (°)",

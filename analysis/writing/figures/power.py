@@ -8,6 +8,7 @@ from analysis.power.detection import ENOUGH
 from analysis.power.planning import Plan
 from analysis.writing.figures.marks import short as short_text
 from analysis.writing.figures.theme import GREEN, GREY, INK, ORANGE, ordered_colours, panels, theme
+from stimuli.reading.text import count
 
 _TESTS = {
     "associated": "gaze within people",
@@ -28,7 +29,7 @@ def power_figure(plan: Plan) -> Figure:
     for index, (test, curve) in enumerate(shown.groupby("test", sort=False)):
         label = short_text(_TESTS.get(test, f"effect of {test}"))
         tests.plot(curve["participants"], curve["power"], marker="osD^v<>"[index % 7], label=label)
-    tests.set_title(f"Each result, with {most} trials")
+    tests.set_title(f"Each result, with {count(most, 'trial')}")
     tests.legend()
     _power_axes(tests)
     if of_link:
