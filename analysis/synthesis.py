@@ -1,5 +1,6 @@
 """Cohorts of simulated participants, whose differences have a known cause."""
 
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from analysis.reading.raw import RawTrial, Source
 from analysis.running.models import choose_model
 from analysis.running.processes import share_out
 from calibration.screen import fitted_screen
+from experiment.record.census import SESSIONS_FOLDER
 from experiment.record.data_folder import DataFolder
-from experiment.record.ids import seed_of
+from experiment.record.ids import folder_name, seed_of
 from experiment.record.materials import Materials
 from experiment.record.planning import plan_session
 from experiment.record.schema import Assignment, SessionInfo
@@ -37,7 +39,7 @@ def synthesize(
     folder = DataFolder(out)
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise AnalysisError(f"Cannot simulate {participants} participants. Ask for 1 to {MAX_PARTICIPANTS}.")
-    if folder.participants() or (out.is_dir() and find_table(out, "trials")):
+    if folder.census() or (out.is_dir() and find_table(out, "trials")):
         raise AnalysisError(
             f"{out}: holds sessions or tables already, and simulated ones never join them. Use a new folder."
         )
@@ -51,6 +53,8 @@ def synthesize(
 
     def sit(plan: tuple[SessionInfo, Observer]) -> None:
         info, observer = plan
+        # The folder had no sessions, so this is only what a helper that failed has left.
+        shutil.rmtree(out / SESSIONS_FOLDER / folder_name(info.participant), ignore_errors=True)
         with folder.start(info, durable=False) as writer:
             writer.log("synthesized", seed=seed, differences=differences, observer=observer.model_dump())
             materials = Materials(info, trial_set, writer.session.folder, durable=False, cues=cues)

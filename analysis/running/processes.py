@@ -1,7 +1,8 @@
 """Share work that is mostly Python, which threads cannot speed up, between this process and a few helpers.
 
 A helper takes a second to start. This process works meanwhile and never waits for one to be ready, so a short
-job is no slower for them. If a helper fails to start or dies, its part is done here.
+job is no slower for them. If a helper fails in any way, its part is done again here, so that an error is
+raised with its own traceback.
 """
 
 import math
@@ -12,7 +13,8 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from tempfile import TemporaryDirectory
 from threading import Condition, Thread
 from typing import Any, Generic, Self, TypeVar
 
@@ -33,7 +35,10 @@ _OPTIONS = ["-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__
 
 
 def share_out(work: Callable[[Part], Result], parts: Sequence[Part], description: str) -> list[Result]:
-    """`work` on each part, in order. A helper has only a copy of `work`, so what that changes is lost."""
+    """`work` on each part, in order. A helper has only a copy of `work`, so what that changes is lost.
+
+    A part may be begun twice.
+    """
     with Helpers(work) as helpers:
         return helpers.share(parts, description)
 
@@ -43,10 +48,10 @@ class Helpers(Generic[Part, Result]):
 
     def __init__(self, work: Callable[[Part], Result]) -> None:
         self._work, self._started, self._ended = work, False, False
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._at_end = ExitStack()
         self._changed = Condition()
         self._waiting: deque[tuple[int, Part]] = deque()
-        self._answers: deque[tuple[int, Result | Exception]] = deque()
+        self._answers: deque[tuple[int, Result]] = deque()
 
     def __enter__(self) -> Self:
         return self
@@ -55,18 +60,23 @@ class Helpers(Generic[Part, Result]):
         with self._changed:
             self._ended = True
             self._changed.notify_all()
-        for process in self._processes:
-            process.kill()
+        self._at_end.close()
 
     def start(self) -> None:
         if self._started or not (helpers := min(available_cores() - 1, MAX_HELPERS)):
             return
         self._started, pipe = True, subprocess.PIPE
-        with suppress(OSError, TypeError, pickle.PicklingError):
+        with suppress(Exception):  # A user's model may refuse to be copied, with any error.
             work, command = cloudpickle.dumps(self._work), [sys.executable, *_OPTIONS, *map(str, sys.path)]
+            # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
+            scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
+            env = os.environ | {"TMPDIR": self._at_end.enter_context(scratch)}
             for _ in range(helpers):
-                process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
-                self._processes.append(process)
+                process = subprocess.Popen(
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env
+                )
+                self._at_end.callback(process.wait)  # It must not write to a file after the job has ended.
+                self._at_end.callback(process.kill)
                 Thread(target=self._feed, args=(process, work), daemon=True).start()
 
     def share(self, parts: Sequence[Part], description: str) -> list[Result]:
@@ -89,11 +99,8 @@ class Helpers(Generic[Part, Result]):
                 began_s = time.perf_counter()
                 yield own[0], self._work(own[1])
                 quickest_s = min(quickest_s, time.perf_counter() - began_s)
-                continue
-            position, answer = self._answers.popleft()
-            if isinstance(answer, Exception):
-                raise answer
-            yield position, answer
+            else:
+                yield self._answers.popleft()
 
     def _feed(self, process: subprocess.Popen[bytes], work: bytes) -> None:
         def ask(message: bytes) -> Any:
@@ -117,7 +124,7 @@ class Helpers(Generic[Part, Result]):
                     self._answers.append(answer)
                     self._changed.notify_all()
         with self._changed:
-            self._waiting.extend([taken] if taken else [])
+            self._waiting.extendleft([taken] if taken else [])
             self._changed.notify_all()
 
 
@@ -129,8 +136,4 @@ def serve() -> None:
     while True:
         answers.write(cloudpickle.dumps(answer))
         answers.flush()
-        part = pickle.load(sys.stdin.buffer)
-        try:
-            answer = work(part)
-        except Exception as error:
-            answer = error
+        answer = work(pickle.load(sys.stdin.buffer))

@@ -1,18 +1,21 @@
+import ctypes
 import os
+import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import psutil
 import pytest
 
-from analysis.errors import AnalysisError
 from analysis.running import processes
 from analysis.running.processes import Helpers, share_out
 from analysis.sources import load_cohort
 from analysis.synthesis import synthesize, synthetic_cohort
 from experiment.study.schema import load_study
 from model.observers import draw_observers
+from tests.small import SMALL
 
 
 @pytest.fixture(autouse=True)
@@ -47,12 +50,30 @@ def test_results_keep_their_order_whatever_the_work_prints(tmp_path):
     ]
 
 
-def test_a_helpers_error_is_raised_as_it_was(tmp_path):
+def test_an_error_that_only_a_helper_meets_does_not_end_the_job(tmp_path):
     def fail(part):
-        raise AnalysisError(f"{part}.csv is empty.")
+        raise MemoryError
 
-    with pytest.raises(AnalysisError, match=r"b\.csv is empty"):
-        shared_with_a_helper(tmp_path, fail)
+    assert shared_with_a_helper(tmp_path, fail) == [("here", "a"), ("here", "b")]
+
+
+def test_a_helper_leaves_no_temporary_file(tmp_path):
+    _, left = shared_with_a_helper(tmp_path, lambda part: tempfile.mkdtemp())
+    assert not Path(left).exists()
+
+
+def test_work_that_cannot_be_copied_is_done_here():
+    pointer = ctypes.pointer(ctypes.c_int(2))  # Pickling this raises a ValueError.
+    with Helpers(lambda part: part * pointer[0]) as helpers:
+        helpers.start()
+        assert helpers.share([1, 2], "Testing") == [2, 4]
+
+
+def test_a_simulated_session_can_be_begun_twice(tmp_path, monkeypatch):
+    monkeypatch.setattr("analysis.synthesis.share_out", lambda work, parts, _: list(map(work, parts * 2)))
+    synthesize(SMALL, 1, tmp_path)
+    cohort = load_cohort(tmp_path)
+    assert (len(cohort.trials), cohort.notices) == (len(cohort.scenes), ())
 
 
 def test_the_part_of_a_helper_that_dies_is_done_here(tmp_path):
