@@ -21,6 +21,7 @@ from experiment.study.code import from_data
 from model.errors import ModelError
 from model.interface import Model
 from model.registry import ModelLike, built_in_from, load_model, with_variant
+from model.user_code import read_code
 from stimuli.cache import cache_folder
 
 FIT_FILE = "fit.json"
@@ -93,7 +94,9 @@ def _users(path: Path, stored: dict[str, Any]) -> Model:
             "computer, so it is not run.\nIf you trust that file, run any command once with --model FILE.py. "
             "The fit then works too."
         )
-    model = load_model(Path(_note(sha256).read_text(encoding="utf-8")))
-    if model.code and model.code.sha256 != sha256:
-        print(f"{model.code.path} has been edited since {path} was fitted. Fit it again.", file=sys.stderr)
-    return model.with_settings(**stored["values"])
+    if read_code(file := Path(_note(sha256).read_text(encoding="utf-8"))).sha256 != sha256:
+        raise AnalysisError(
+            f"{path}: {file} has been edited since this fit, whose values may not suit the new code.\n"
+            "Fit it again, or undo the edit. Or make those values its defaults, and give it as --model."
+        )
+    return load_model(file).with_settings(**stored["values"])

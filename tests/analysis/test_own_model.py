@@ -106,9 +106,9 @@ def test_a_fit_runs_only_code_that_its_user_has_named(mine, monkeypatch, capsys)
         elsewhere.setenv("MOTGAZE_CACHE", str(mine.parent / "another computer"))
         with pytest.raises(AnalysisError, match="have not named"):
             choose_model(PAPER, fit)
+    with pytest.raises(AnalysisError, match=r"(?s)edited since.*Fit it again"):
+        choose_model(PAPER, fit)
     assert not ran.exists()
-    choose_model(PAPER, fit)
-    assert "edited since" in capsys.readouterr().err
 
 
 def test_a_value_that_is_edited_at_the_top_of_a_fit_takes_effect(tmp_path):
