@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.cohorts.checks.gaze import _offset
 from analysis.commands.report import report
 from analysis.commands.simulate import simulate
 from analysis.errors import AnalysisError
@@ -319,3 +320,18 @@ def test_several_odd_scenes_do_not_pass_for_a_design(spoil):
     assert cohort.trials.query("gaze_status == 'broken scene'").scene.nunique() == 3
     [warning] = load_cohort(spoil(trajectories=three(lambda t: t[t.time_s <= 1])), policy="centre").warnings
     assert "s01, s02, s04: the motion is cut short" in warning
+
+
+def test_a_few_scattered_trials_to_one_side_are_no_offset():
+    def finding(x_deg):
+        measures = {
+            "offset_x_deg": x_deg,
+            "gaze_x_deg": x_deg,
+            "offset_y_deg": 0 * x_deg,
+            "gaze_y_deg": 0 * x_deg,
+        }
+        return _offset(measures, np.arange(len(x_deg)), tests=4)
+
+    strayed_deg = np.array([4, 0.6, 4.4, 5.9, 6.3, 5.7, 1.7, 0.1])  # after targets that a window hid
+    assert finding(strayed_deg) is None
+    assert finding(strayed_deg + 2).cause == "x looks offset"

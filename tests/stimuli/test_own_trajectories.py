@@ -81,3 +81,14 @@ def test_both_layouts_of_motrack_are_read_and_drawn_at_the_frame_rate(tmp_path, 
         np.testing.assert_allclose(scene.xy_deg[:, 1, 1], -2 + 0.1 * np.arange(13))
     with pytest.raises(DataError, match=r"Set design\.load to one number"):
         generate(Design(trajectories=str(tmp_path / "wide.csv")))
+
+
+@pytest.mark.parametrize("title", ["Scene 1 of the pilot\n", "Pilot, 3 May,,,\n,,,,\n", '"a, b, c, d"\n\n'])
+def test_a_title_above_motracks_numbers_is_passed_over(tmp_path, title):
+    rows = "0,-3,1,4,-2\n0.1,-2.4,1,4,-1.4\n0.2,-1.8,1,4,-0.8\n"
+    (path := tmp_path / "wide.csv").write_text(title + rows, encoding="utf-8")
+    [scene] = generate(Design(trajectories=str(path), load=1)).scenes.values()
+    np.testing.assert_allclose(scene.xy_deg[:, 0, 0], -3 + 0.1 * np.arange(13))
+    path.write_text("t,a,b,c,d\n" + rows, encoding="utf-8")  # A header may mean another order.
+    with pytest.raises(DataError, match="no column"):
+        generate(Design(trajectories=str(path), load=1))

@@ -24,6 +24,8 @@ MOMENTS = 24
 """Gaze is held against the targets at this many moments of each trial."""
 
 _OFFSET_DEG = 3.0
+_LEANING_DEG = 1.5
+"""Anyone may look this far to one side of the targets, so an offset must be reliably larger."""
 _ROAMING_DEG = 1.25
 """The SD of gaze within a trial. Those told to fixate stay well under it, and those who look about over."""
 _STEADY_DEG = 0.6
@@ -230,7 +232,7 @@ def _offset(measures: Measures, scene: np.ndarray, tests: int) -> Finding | None
         offset_deg = measures[f"offset_{axis}_deg"]
         # Staying at the centre of the screen while the targets are elsewhere is no offset.
         far = min(abs(measures[f"gaze_{axis}_deg"].mean()), abs(mean_deg := offset_deg.mean())) > _OFFSET_DEG
-        if far and p_above_zero(offset_deg * np.sign(mean_deg), scene) * tests < LIKELY:
+        if far and p_above_zero(offset_deg * np.sign(mean_deg) - _LEANING_DEG, scene) * tests < LIKELY:
             return Finding(f"{axis} looks offset", DEGREES, False, f"by {mean_deg:+.1f}°")
     return None
 
