@@ -7,6 +7,8 @@ import pandas as pd
 
 from analysis.cohorts.cohort import IDS, USABLE
 from experiment.study.exclusion import Exclusion
+from experiment.study.factors import GROUP
+from stimuli.reading.text import count
 
 WHOLE_PARTICIPANT, WHOLE_TRIAL, GAZE_ONLY = "participant", "trial", "gaze of the trial"
 
@@ -70,12 +72,18 @@ def _excluded_people(
     people = people.groupby(trials["participant"], sort=False).agg(
         {"left": "sum", "lost": "mean", "accuracy": "mean"}
     )
+    # Groups may have been given different numbers of trials.
+    group = trials.reindex(columns=[GROUP])[GROUP].astype(str).groupby(trials["participant"]).first()
+    people["usual"] = people["left"].where(people["left"] > 0).groupby(group).transform("median")
     rows = []
-    for participant, left, lost, accuracy in people.itertuples():
+    for participant, left, lost, accuracy, usual in people.itertuples():
         if lost > rules.max_lost_trials:
             rows.append((participant, f"lost {lost:.0%} of trials, over {rules.max_lost_trials:.0%}"))
         elif 0 < left < rules.min_trials:
-            rows.append((participant, f"{left} trials left, under {rules.min_trials}"))
+            rows.append((participant, f"{count(left, 'trial')} left, under {rules.min_trials}"))
+        elif 0 < left < rules.min_trial_share * usual:
+            reason = f"{count(left, 'trial')} left, under {rules.min_trial_share:.0%} of the usual {usual:g}"
+            rows.append((participant, reason))
         elif accuracy < rules.min_accuracy:
             rows.append((participant, f"accuracy {accuracy:.3f}, under {rules.min_accuracy:g}"))
     return pd.DataFrame(rows, columns=["participant", "reason"])

@@ -1,5 +1,6 @@
 """A methods text from the record, with the topics of the reporting guideline of Dunn et al. (2023)."""
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -138,7 +139,8 @@ def _task(evidence: Evidence) -> str:
         f"We analysed {count(len(trials), 'trial')} from "
         f"{count(trials['participant'].nunique(), 'participant')} "
         f"{_gap('recruitment, age, vision and consent')} on {count(trials['scene'].nunique(), 'scene')}.",
-        f"They tracked {_range(trials['load'])} targets among {_range(trials['set_size'])} objects for "
+        f"They tracked {_range(trials['load'])} target{'s' * int(trials['load'].max() != 1)} among "
+        f"{_range(trials['set_size'])} objects for "
         f"{_range(durations_s.round(1))} s.",
     ]
     if within := [name for name in named if name not in between]:
@@ -368,8 +370,14 @@ def _exclusion(evidence: Evidence) -> str:
     planned = sum(session.planned_trials for session in recorded.sessions.values())
     if (missing := planned - len(recorded.trials)) > 0:
         sentences.append(f"The sessions lacked {count(missing, 'planned trial')} {_gap('why')}.")
-    if changed := rules.model_dump(exclude_defaults=True, exclude={"max_gaze_loss"}):
+    if share := rules.min_trial_share:
+        sentences.append(f"A participant needed {share:.0%} of the median number of trials in their group.")
+    in_words = {"max_gaze_loss", "min_trial_share", "trusted_gaze"}
+    if changed := rules.model_dump(exclude_defaults=True, exclude=in_words):
         sentences.append(f"The exclusion rules were {_assignments(changed)}.")
+    if trusted := rules.trusted_gaze:
+        whose = "all participants" if "all" in map(str.lower, trusted) else listed(trusted, len(trusted))
+        sentences.append(f"We overruled the automatic checks of gaze for {whose} {_gap('why')}.")
     reasons = [f"{count(n, 'trial')} ({reason})" for reason, n in trials.value_counts().items()]
     if len(people):
         reasons.insert(0, f"{count(len(people), 'participant')} ({'; '.join(people)})")
@@ -385,7 +393,9 @@ def _exclusion(evidence: Evidence) -> str:
 
 
 def _assignments(settings: dict[str, object]) -> str:
-    return listed((f"{name} = {value}" for name, value in settings.items()), len(settings))
+    """As they are typed in a study file."""
+    typed = (json.dumps(value, ensure_ascii=False, default=str).strip('"') for value in settings.values())
+    return listed(map("{} = {}".format, settings, typed), len(settings))
 
 
 def _model(evidence: Evidence) -> str:

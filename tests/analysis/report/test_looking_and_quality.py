@@ -7,6 +7,7 @@ import pytest
 from analysis.cohorts.checks.gaze import gaze_findings
 from analysis.errors import AnalysisError
 from analysis.report.evidence import gather
+from analysis.report.sections.methods import _exclusion
 from analysis.sources import load_cohort
 from analysis.statistics.looking import distance_over_time, gaze_measures
 from analysis.statistics.quality import data_quality, exclusions
@@ -164,3 +165,24 @@ def test_rules_that_leave_nothing_are_refused_with_the_remedy(cohort):
     strict = cohort.study.model_copy(update={"exclusion": Exclusion(min_trials=100)})
     with pytest.raises(AnalysisError, match=r"leave no trial .*under 100.*--study"):
         gather(replace(cohort, study=strict))
+
+
+def test_someone_who_quit_early_is_left_out_by_default_but_a_group_with_fewer_trials_is_not():
+    done = {"a": 24, "b": 24, "c": 24, "half": 12, "quit": 3, "child1": 6, "child2": 6}
+    trials = pd.DataFrame(
+        {"participant": name, "trial": str(trial), "group": "child" if "child" in name else "adult"}
+        for name, count in done.items()
+        for trial in range(count)
+    ).assign(scene="s", accuracy=1.0, gaze_status="ok")
+    keep, listed = exclusions(trials, Exclusion())
+    assert set(trials["participant"][~keep]) == {"quit"}
+    assert listed["reason"].tolist() == ["3 trials left, under 50% of the usual 24"]
+    assert exclusions(trials, Exclusion(min_trial_share=0))[0].all()
+
+
+def test_the_methods_text_has_no_python_in_it(cohort):
+    rules = Exclusion(trusted_gaze=("p03",), repeated_trials=True)
+    evidence = gather(replace(cohort, study=cohort.study.model_copy(update={"exclusion": rules})), runs=2)
+    assert "repeated_trials = true. We overruled the automatic checks of gaze for p03 " in _exclusion(
+        evidence
+    )
