@@ -28,11 +28,12 @@ app = typer.Typer(
     help="Simulate, fit and report on multiple object tracking with each person's gaze.",
     no_args_is_help=True,
     add_completion=False,
+    rich_markup_mode=None,  # Its boxes show a type beside each flag, as if it took a value.
     pretty_exceptions_enable=False,
 )
 for command in (report, simulate, fit, power, synthesize, events, replay, export, init_map, plot_trial):
-    app.command()(command)
-app.command("ideal-gaze")(ideal_gaze)
+    app.command(short_help=command.__doc__)(command)
+app.command("ideal-gaze", short_help=ideal_gaze.__doc__)(ideal_gaze)
 app.command("import")(import_)
 
 

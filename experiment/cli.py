@@ -13,6 +13,7 @@ from typer import Option
 
 from experiment.errors import INPUT_ERRORS, SessionError
 from experiment.terminal import spell_anything
+from stimuli.reading.text import count
 
 if TYPE_CHECKING:
     from experiment.preparation import Options
@@ -28,7 +29,7 @@ StoredSet = Annotated[
 ]
 Yes = Annotated[bool, Option("--yes", help="Do not ask for confirmation.")]
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
 @app.callback(invoke_without_command=True)
@@ -159,7 +160,7 @@ def generate(
         return
     with scene_tables(trial_set, out, keep=tables):
         write_trial_set(trial_set, out)
-    print(f"{out}: {len(trial_set.scenes)} scenes and {len(trial_set.practice)} for practice.")
+    print(f"{out}: {count(len(trial_set.scenes), 'scene')} and {len(trial_set.practice)} for practice.")
     print(f"Hash: {trial_set.hash}", *lines, sep="\n")
 
 
@@ -200,7 +201,7 @@ def check(
         Literal["eyelink", "lsl"] | None, Option(help="Check the eye tracker too. Someone must sit at it.")
     ] = None,
 ) -> None:
-    """Check a rig: refresh rate, dropped frames, size, and gaze against known dots."""
+    """Check the display's timing and size, and gaze on known dots."""
     from experiment.rig.check import check_rig
     from experiment.rig.file import read_rig
     from experiment.rig.stored_checks import StoredCheck, checks_folder, store_check
@@ -267,7 +268,7 @@ def backup(
 def shortcut(
     out: Annotated[Path | None, Option(metavar="DIR", help="Where to put it, if not the desktop.")] = None,
 ) -> None:
-    """Make a file that opens the dialog, in this folder, on a double click."""
+    """Make a file here that opens the dialog on a double click."""
     from platformdirs import user_desktop_path
 
     from experiment.operator.shortcut import write_shortcut

@@ -15,6 +15,7 @@ from calibration.frames import DEFAULT_SIGNAL, FrameGaze, Signal
 from experiment.record.session import Session
 from experiment.study.schema import Study
 from model.stimulus import Mask
+from stimuli.reading.text import count
 from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
 
@@ -69,8 +70,8 @@ class Cohort:
     """By participant and trial: the path of the gaze cue, and the centre of a window or scotoma."""
 
     def __repr__(self) -> str:
-        people = self.trials["participant"].nunique()
-        return f"<Cohort of {people} participants and {len(self.trials)} trials. {self.label}".strip() + ">"
+        people = count(self.trials["participant"].nunique(), "participant")
+        return f"<Cohort of {people} and {count(len(self.trials), 'trial')}. {self.label}".strip() + ">"
 
     @property
     def factors(self) -> list[str]:

@@ -8,6 +8,7 @@ import typer
 
 from analysis.commands import options
 from analysis.errors import AnalysisError
+from stimuli.reading.text import count
 
 
 def export(
@@ -32,7 +33,7 @@ def export(
     if format == "motchallenge":
         from analysis.writing.exchange.motchallenge import export_motchallenge
 
-        print(f"Wrote {export_motchallenge(source, out, frames)} sequences to {out}.")
+        print(f"Wrote {count(export_motchallenge(source, out, frames), 'sequence')} to {out}.")
         return
     from analysis.writing.exchange.bids import write_bids
     from analysis.writing.exchange.plain_tables import write_tables
@@ -43,12 +44,12 @@ def export(
     if details and not any(people.values()):
         raise AnalysisError(f"{source}: these data have no details of participants. Leave out --details.")
     if format == "bids":
-        count = write_bids(opened, out, people)
+        trials = write_bids(opened, out, people)
     else:
-        count = write_tables(opened.trials("Writing tables"), out, opened.study, opened.trial_set, people)
+        trials = write_tables(opened.trials("Writing tables"), out, opened.study, opened.trial_set, people)
     for notice in opened.notices:
         print(notice, file=sys.stderr)
-    print(f"Wrote {count} trials to {out}.")
+    print(f"Wrote {count(trials, 'trial')} to {out}.")
 
 
 def import_(
@@ -67,18 +68,26 @@ def import_(
     scenes: Annotated[
         Path | None, typer.Option(help="With motchallenge: the folder whose scenes were exported.")
     ] = None,
+    study: Annotated[
+        str | None,
+        typer.Option(help="With --map: check the gaze by this study's settings, such as `trusted_gaze`."),
+    ] = None,
 ) -> None:
     """Turn other data into plain tables, in a new folder."""
     _require_folder(source)
+    if study and map is None:
+        raise AnalysisError("Only an import with --map checks gaze. Give --study to the analysis instead.")
     if map is not None:
         from analysis.reading.importing.folder import import_folder
 
         if format or scenes:
             raise AnalysisError("A map describes the files by itself. Leave out --format and --scenes.")
-        summary, notices = import_folder(source, map, out)
+        summary, notices = import_folder(source, map, out, study)
         for notice in notices:
             print(notice, file=sys.stderr)
         print(summary)
+        if study:
+            print(f"The tables do not keep the study's settings: give --study {study} to each analysis too.")
         return
     if format == "motchallenge":
         from analysis.reading.importing.motchallenge import import_motchallenge
@@ -92,7 +101,7 @@ def import_(
     from analysis.reading.importing.disc_paper import read_disc_paper
     from analysis.writing.exchange.plain_tables import write_tables
 
-    print(f"Wrote {write_tables(read_disc_paper(source), out)} trials to {out}.")
+    print(f"Wrote {count(write_tables(read_disc_paper(source), out), 'trial')} to {out}.")
 
 
 def init_map(

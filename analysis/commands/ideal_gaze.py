@@ -9,6 +9,7 @@ import typer
 
 from analysis.commands import options
 from analysis.errors import AnalysisError
+from stimuli.reading.text import count
 
 if TYPE_CHECKING:
     from experiment.study.schema import Study
@@ -65,7 +66,7 @@ def ideal_gaze(
         write_csv(path_table(paths), draft)
     accuracy = gaze_accuracy(scenes, stimuli, paths, chosen, runs=runs, seed=seed, scheduler=scheduler)
     notes = {"ideal": "knows the future", best_causal(accuracy): "the best of the causal gazes"}
-    print(f"Model accuracy ({chosen.name}) over {len(scenes)} scenes × {runs} runs on new noise:")
+    print(f"Model accuracy ({chosen.name}) over {count(len(scenes), 'scene')} × {runs} runs on new noise:")
     for gaze, mean, se in gaze_summary(accuracy).itertuples(index=False):
         print(f"  {gaze:<13}{mean:.3f} ± {se:.4f}  {notes.get(gaze, '')}".rstrip())
     print(f"Wrote the ideal fixations to {out}.")
@@ -85,7 +86,7 @@ def _with_targets(scenes: "dict[str, Scene]", source: Path) -> "dict[str, Scene]
     if not kept:
         raise AnalysisError(f"{source}: no scene has targets, so no gaze is better than another.")
     if len(kept) < len(scenes):
-        print(f"Left out {len(scenes) - len(kept)} scenes without targets.", file=sys.stderr)
+        print(f"Left out {count(len(scenes) - len(kept), 'scene')} without targets.", file=sys.stderr)
     return kept
 
 

@@ -1,6 +1,7 @@
 """The `simulate` command."""
 
 from analysis.commands import options
+from stimuli.reading.text import count
 
 
 def simulate(
@@ -30,6 +31,8 @@ def simulate(
         write_csv(simulation.simulation_table(cohort, result), draft)
     trials, done = len(result.accuracy), result.accuracy[result.accuracy >= 0]
     mean = f", mean model accuracy {done.mean():.3f}" if len(done) else ""
-    print(f"Simulated {len(done)} of {trials} trials × {runs} runs ({chosen.name}){mean}. Wrote {out}.")
+    print(
+        f"Simulated {len(done)} of {count(trials, 'trial')} × {runs} runs ({chosen.name}){mean}. Wrote {out}."
+    )
     if len(done) < trials:
-        print(f"{trials - len(done)} trials have no usable gaze and no result; gaze_status says why.")
+        print(f"No usable gaze, so no result, for {count(trials - len(done), 'trial')}. See gaze_status.")

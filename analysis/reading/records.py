@@ -23,6 +23,7 @@ from experiment.record.session import Session
 from experiment.study.comparison import differences
 from experiment.study.override import analysed_as
 from experiment.study.schema import Study
+from stimuli.reading.text import count
 from stimuli.trial_set import TrialSet
 
 UNREAD_FACTS: dict[str, object] = {"gaze_from": "recording", **NO_CHECKS}
@@ -180,9 +181,10 @@ class _GazeReader:
 
     def report_fallbacks(self) -> None:
         for reason, trials in self._fallbacks.items():
+            span = " to ".join(dict.fromkeys([trials[0], trials[-1]]))
             self._notices.append(
                 f"Participant {self._session.participant}: live link gaze stands in for the recording in "
-                f"{len(trials)} trials ({trials[0]} to {trials[-1]}). {reason}"
+                f"{count(len(trials), 'trial')} ({span}). {reason}"
             )
 
     def _recorded(self, trial: TrialRecord, flip_time_s: FloatArray) -> tuple[GazeTrace, dict[str, float]]:

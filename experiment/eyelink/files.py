@@ -13,6 +13,7 @@ from calibration.sync import recorded_tags
 from experiment.eyelink.host import Host, Refused
 from experiment.gaze.source import TrackerFault, TransferFailed
 from experiment.record.files import write_atomically
+from stimuli.reading.text import count
 
 _FLUSH_S = 0.5
 _TRIES = 3
@@ -76,7 +77,7 @@ def _fault_in(copy: Path, tags: Collection[str]) -> str | None:
     if all(text != name_message(copy.name) for _, text in recording.messages):
         return "it is another recording"
     if missing := set(tags) - recorded_tags(recording):
-        return f"it lacks {len(missing)} of its {len(tags)} trials"
+        return f"it lacks {len(missing)} of its {count(len(tags), 'trial')}"
     # A file that a crash left behind may break off, and is still the best copy. One that we closed may not.
     return "it breaks off" if tags and recording.cut else None
 

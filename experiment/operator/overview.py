@@ -11,6 +11,7 @@ from experiment.record.schema import PRACTICE_BLOCK, Planned
 from experiment.study.conditions import name_of
 from experiment.study.factors import GROUP, VISIT
 from experiment.study.schema import Study
+from stimuli.reading.text import count
 from stimuli.trial_set import TrialSet
 
 # Round guesses at what people take, which no data stand behind.
@@ -31,8 +32,9 @@ def overview(study: Study, trial_set: TrialSet) -> Iterator[str]:
             title = ", ".join(f"{kind} {name}" for kind, name in ((GROUP, group), (VISIT, visit)) if name)
             blocks = len(stretches(main))
             yield (
-                f"{title.capitalize() or 'A session'}: about {seconds / 60:.0f} minutes. {len(main)} trials "
-                f"in {blocks} block{'s' * (blocks > 1)}, and {len(plan) - len(main)} for practice."
+                f"{title.capitalize() or 'A session'}: about {seconds / 60:.0f} minutes. "
+                f"{count(len(main), 'trial')} in {count(blocks, 'block')}, "
+                f"and {len(plan) - len(main)} for practice."
             )
             yield from _counts(materials, main)
     yield (
@@ -69,4 +71,4 @@ def _counts(materials: Materials, plan: list[Planned]) -> Iterator[str]:
         crossed = " × ".join(f for f, levels in factors[name].items() if len(levels) > 1)
         each = " to ".join(map(str, sorted({min(counts.values()), max(counts.values())})))
         detail = f", {each} for each {crossed}" if crossed else ""
-        yield f"  {name or 'All'}: {counts.total()} trials{detail}."
+        yield f"  {name or 'All'}: {count(counts.total(), 'trial')}{detail}."

@@ -14,6 +14,7 @@ from experiment.record.schedule import staircase_after, standing
 from experiment.record.schema import PRACTICE_BLOCK, Planned, SessionInfo, TrialRecord
 from experiment.record.session import Session
 from experiment.study.sense import chance
+from stimuli.reading.text import count
 from stimuli.trial_set import TrialSet
 
 MAX_GAZE_LOSS = 0.15
@@ -156,7 +157,7 @@ def describe_staircases(
         unit = "°/s" if info.staircases[name].unit == "speed_deg_s" else " revolutions a second"
         lines.append(
             f"  Threshold ({name}): {state.threshold:.3g}{unit} ± {state.log_sd:.0%} "
-            f"after {state.trials} trials."
+            f"after {count(state.trials, 'trial')}."
         )
         if not 1.1 * slowest < state.threshold < fastest / 1.1:
             lines.append("  ATTENTION: that is the end of the study's range of speeds. It may lie beyond.")

@@ -16,7 +16,7 @@ from stimuli.reading.finding import DEGREES, sentences
 from stimuli.reading.motrack import is_motrack, motrack_table
 from stimuli.reading.parsing import read_table, require_filled
 from stimuli.reading.scenes import read_scenes, scenes_of
-from stimuli.reading.text import natural_key
+from stimuli.reading.text import count, natural_key
 from stimuli.scene import Scene
 
 
@@ -94,7 +94,7 @@ def _problem(scene: Scene, design: Design) -> str:
     if odd := [name for name in (scene.id, *scene.object_ids) if not re.fullmatch(r"\w[\w.-]{0,47}", name)]:
         return f"has the id {odd[0]!r}. Use up to 48 letters, digits, dots and dashes, with no spaces."
     if scene.factors["load"] != scene.load:
-        return f"has {scene.load} targets, but load {scene.factors['load']} in the scenes table. Mend one."
+        return f"has {count(scene.load, 'target')}, but load {scene.factors['load']} in the scenes table."
     if scene.factors.get("occlusion"):
         return "has an occlusion in the scenes table, but a table brings no occluder. Delete that column."
     if design.repeats and "repeat" in scene.factors:

@@ -20,6 +20,7 @@ from analysis.sources import open_source
 from experiment.record.errors import RecordError
 from experiment.study.errors import StudyError
 from experiment.study.reading import read_settings
+from stimuli.reading.finding import Finding
 from tests.test_manual import COMMAND, examples
 
 PX_PER_DEG = 60 * np.tan(np.radians(1)) * 1920 / 53
@@ -292,8 +293,8 @@ def test_an_import_replaces_an_earlier_one_but_joins_no_other_tables(lab):
 def test_trials_that_do_not_pair_up_are_named(lab):
     save(lab / "eye/s02.asc", asc([(0, 1), (1, 2), (50, 3)]))
     notices = run(lab)
-    assert re.search("1 trials of `recordings` are not in `trials`.* s02, trial 51", notices)
-    assert re.search("1 of 6 trials are not in `recordings`.* s02, trial 3", notices)
+    assert re.search("left out 1 trial of `recordings` that `trials` lacks.* s02, trial 51", notices)
+    assert re.search("`recordings` lacks 1 of 6 trials.* s02, trial 3", notices)
 
 
 @pytest.mark.parametrize(
@@ -386,3 +387,26 @@ def test_a_real_edf_gives_its_published_gaze_table(shared, tmp_path):
     assert len(both) == len(theirs)
     both = both[(both.x_deg_x.abs() < 400 / 20.9) & (both.y_deg_x.abs() < 300 / 20.9)]
     assert np.hypot(both.x_deg_x - both.x_deg_y, both.y_deg_x - both.y_deg_y).to_numpy().max() < 0.05
+
+
+def test_a_study_can_overrule_the_refusal_of_everyones_gaze(lab, monkeypatch):
+    flipped = Finding("y looks flipped", "Check it.", True)
+    monkeypatch.setattr(
+        "analysis.cohorts.checks.verdicts.gaze_findings", lambda *_: ({"": [flipped]}, pd.DataFrame())
+    )
+    with pytest.raises(AnalysisError, match="trusted_gaze"):
+        run(lab)
+    save(study := lab.parent / "mine.yaml", "exclusion: {trusted_gaze: [all]}")
+    arguments = [
+        "import",
+        lab,
+        "--map",
+        lab.parent / "map.yaml",
+        "--out",
+        lab.parent / "out",
+        "--study",
+        study,
+    ]
+    said = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+    assert "6 with usable gaze" in said
+    assert "to each analysis too" in said

@@ -190,3 +190,13 @@ def test_a_doubtful_session_starts_only_with_yes(lab, command, monkeypatch):
     assert "Is 7 another person?" in output
     assert command("--participant 7 --gaze mouse --yes")[0]
     assert [event.kind for event in lab.data.session("7").events()][:2] == ["confirmed", "started"]
+
+
+def test_help_shows_no_value_beside_a_flag_and_cuts_nothing_short():
+    from analysis.cli import app as analysis
+
+    for program, command in ((app, []), (analysis, []), (analysis, ["report"])):
+        text = CliRunner().invoke(program, [*command, "--help"]).stdout
+        assert "--help" in text
+        assert "<bool>" not in text
+        assert not text.partition("Commands:")[2].count("...")

@@ -23,6 +23,8 @@ from analysis.writing.outputs import output_folder
 from analysis.writing.tables import write_csv
 from calibration.trace import GazeTrace, on_screen
 from experiment.study.reading import read_settings
+from experiment.study.schema import load_study
+from stimuli.reading.text import count
 
 PICTURE = "alignment.png"
 _READ_WITH_TABLES = (
@@ -38,13 +40,14 @@ _READ_WITH_TABLES = (
 )
 
 
-def import_folder(folder: Path, map_path: Path, out: Path) -> tuple[str, list[str]]:
+def import_folder(folder: Path, map_path: Path, out: Path, study: str | None = None) -> tuple[str, list[str]]:
     """Write `out` whole or not at all. Returns what was written, and notices of what may be wrong."""
     if not map_path.is_file():
         raise AnalysisError(
             f"{map_path}: there is no such file. Check the path, or write one with `init-map`."
         )
     map_, notices = read_settings(map_path, Map), list[str]()
+    given = load_study(study) if study else None
     # Any table that is not the last import's would be read together with the new ones.
     present = [path.name for path in out.glob("*") if path.stem.lower() in _READ_WITH_TABLES]
     with output_folder("import", out, folder, *present).writing() as draft:
@@ -52,12 +55,12 @@ def import_folder(folder: Path, map_path: Path, out: Path) -> tuple[str, list[st
         with_gaze = _write_tables(folder, map_, draft, notices)
         if not map_.trials:
             return (
-                f"Wrote the gaze of {len(with_gaze)} trials to {out}. It could not be checked or drawn: "
-                "for that, and for any analysis, the map needs `trials` and `trajectories`.",
+                f"Wrote the gaze of {count(len(with_gaze), 'trial')} to {out}. It could not be checked or "
+                "drawn: for that, and for any analysis, the map needs `trials` and `trajectories`.",
                 notices,
             )
         try:
-            source = open_source(draft)
+            source = open_source(draft, given)
             cohort = cohort_of(source, quality=False)
         except AnalysisError as error:
             raise AnalysisError(
@@ -69,7 +72,7 @@ def import_folder(folder: Path, map_path: Path, out: Path) -> tuple[str, list[st
         clearest = trials.assign(unusable=~usable).sort_values(["unusable", "gaze_loss"]).iloc[0]
         write_alignment(source, clearest["participant"], clearest["trial"], draft / PICTURE)
     return (
-        f"Wrote {len(trials)} trials to {out}: {trials['n_correct'].count()} with a response, "
+        f"Wrote {count(len(trials), 'trial')} to {out}: {trials['n_correct'].count()} with a response, "
         f"{len(with_gaze)} with gaze, and {usable.sum()} with usable gaze. "
         f"Participants: {trials['participant'].nunique()}.\n"
         f"Look at {out / PICTURE} before you go on.",
@@ -131,12 +134,12 @@ def _of_listed_trials(
         require_same_count(paths, listed, name)
     if strays:
         notices.append(
-            f"{paths[strays[0]]}: {len(strays)} trials of `{name}` are not in `trials` and are left out, "
+            f"{paths[strays[0]]}: left out {count(len(strays), 'trial')} of `{name}` that `trials` lacks, "
             f"such as {named(strays[0])}."
         )
     if absent := [key for key in listed if key not in paths]:
         notices.append(
-            f"{len(absent)} of {len(listed)} trials are not in `{name}`, such as {named(absent[0])}."
+            f"`{name}` lacks {len(absent)} of {count(len(listed), 'trial')}, such as {named(absent[0])}."
         )
 
 
@@ -155,7 +158,7 @@ def _on_the_screen(
             measured[each.key[0]] += placed(each.trace)
             kept[each.key[0]] += placed(trace)
             yield each._replace(trace=trace)
-    if off := [person for person, count in measured.items() if kept[person] < count / 2]:
+    if off := [person for person, total in measured.items() if kept[person] < total / 2]:
         fault = (
             f"Most gaze in `{name}` is off the screen, and so lost, for participants {', '.join(off[:20])}. "
             "Check `screen`, and a table's `unit`, `origin` and `y_points`."

@@ -18,7 +18,7 @@ from experiment.record.schema import EYE_TRACKERS
 from stimuli.reading.columns import cells_of, flags, numbers_or_text
 from stimuli.reading.parsing import MISSING, Kind, read_table, require_filled
 from stimuli.reading.scenes import typical_speed_deg_s
-from stimuli.reading.text import bare, natural_key, respellings
+from stimuli.reading.text import bare, count, natural_key, respellings
 from stimuli.scene import Scene
 
 IDS: dict[str, Kind] = {"participant": "text", "trial": "text", "scene": "text"}
@@ -74,7 +74,7 @@ def read_trials(
         own = {"load": scene.load, **scene_factors[name], **factors[row]}
         if own["load"] != scene.load:
             raise AnalysisError(
-                f"{where} has load {own['load']}, but scene {scene.id} has {scene.load} targets. "
+                f"{where} has load {own['load']}, but scene {scene.id} has {count(scene.load, 'target')}. "
                 "Correct the load, the scene or is_target."
             )
         selected = _selected(answers[row], scene, where)

@@ -83,7 +83,7 @@ def test_a_trial_that_the_host_ends_comes_again_at_the_end_of_its_block(room, st
         ("short", "bytes arrived"),
         ("garbled", "cannot be read"),
         ("other file", "another recording"),
-        ("trial missing", "lacks 1 of its 1 trials"),
+        ("trial missing", "lacks 1 of its 1 trial"),
     ],
 )
 def test_a_failed_transfer_is_reported_and_recover_makes_it_good(room, fault, cause):
