@@ -28,6 +28,8 @@ class Embedding(NamedTuple):
 
     network: str
     rate_hz: float
+    least_share: float = 0
+    """An object that is less visible than this needs no embedding."""
 
 
 class Shortcut(NamedTuple):

@@ -6,8 +6,10 @@ reduced to their principal components and whitened, so that their covariance Σ 
 
 import hashlib
 import json
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, compress
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +21,7 @@ from stimuli.cache import cache_folder
 from stimuli.network import DEFAULT_NETWORK, Network, load_network, network_identity
 from stimuli.progress import progress
 from stimuli.rendering import DEFAULT_PALETTE, Canvas, Palette, scene_canvas
-from stimuli.scene import FloatArray, share_clear_of
+from stimuli.scene import FloatArray, share_clear_of, visible_share
 from stimuli.trial_set import TrialSet
 
 DIMENSIONS = 128
@@ -35,6 +37,7 @@ _SOURCE = hashlib.sha256(
 """In every key of the cache, so that it holds no numbers from other code."""
 
 Embeddings = NDArray[np.float32]
+_UNSEEN = b""
 
 
 @dataclass(frozen=True)
@@ -45,12 +48,12 @@ class Whitening:
     matrix: FloatArray
 
     @classmethod
-    def of(cls, features: FloatArray) -> "Whitening":
-        """From a sample (crops, features)."""
+    def of(cls, features: FloatArray, counts: Sequence[int] | None = None) -> "Whitening":
+        """From a sample (crops, features), with how often each crop occurs."""
         features = features.astype(float)
-        mean = features.mean(axis=0)
-        variance, axes = np.linalg.eigh((features - mean).T @ (features - mean) / len(features))
-        rank = min(DIMENSIONS, int((variance > RANK_TOLERANCE**2 * np.square(features).sum(1).mean()).sum()))
+        mean = np.average(features, axis=0, weights=counts)
+        variance, axes = np.linalg.eigh(np.cov(features.T, fweights=counts, bias=True))
+        rank = min(DIMENSIONS, int((variance > RANK_TOLERANCE**2 * (variance.sum() + mean @ mean)).sum()))
         variance, axes = variance[::-1][:rank], axes[:, ::-1][:, :rank]
         # An axis's sign is arbitrary, and would otherwise differ between machines.
         axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(rank)])
@@ -66,14 +69,18 @@ def embed_scenes(
     frame_rate_hz: float,
     network: str = DEFAULT_NETWORK,
     palette: Palette = DEFAULT_PALETTE,
+    least_share: float = 0,
 ) -> dict[str, Embeddings]:
     """Per scene, (steps, objects, 128). On the last step the objects are in front of the occluder.
+
+    Between the first step and the last, an object gets zeros while less than `least_share` of it is visible.
 
     A scene's numbers do not depend on which others are asked for. Each is cached as soon as it is done,
     and cached scenes need no network.
     """
     folder = _folder(trial_set, network, palette)
-    files = {id_: folder / f"{_key(trial_set.scene(id_).id, float(frame_rate_hz))}.npy" for id_ in scene_ids}
+    asked = float(frame_rate_hz), float(least_share)
+    files = {id_: folder / f"{_key(trial_set.scene(id_).id, *asked)}.npy" for id_ in scene_ids}
     embeddings = {id_: cached for id_, file in files.items() if (cached := _read(file)) is not None}
     if missing := [id_ for id_ in files if id_ not in embeddings]:
         encoder = _Encoder(trial_set, load_network(network), palette)
@@ -81,10 +88,11 @@ def embed_scenes(
         # A second command waits here, and then finds the work done.
         with FileLock(folder / ".lock"):
             whitening = _whitening(encoder, folder / "whitening.npy")
-            for id_ in progress(missing, "Embedding the objects' looks (once per trial set)"):
-                if (found := _read(files[id_])) is None:
-                    found = _write(files[id_], encoder.embed(id_, frame_rate_hz, whitening))
-                embeddings[id_] = found
+            embeddings |= {id_: cached for id_ in missing if (cached := _read(files[id_])) is not None}
+            missing = [id_ for id_ in missing if id_ not in embeddings]
+            finishing = encoder.embed(missing, frame_rate_hz, least_share, whitening)
+            for id_, found in progress(finishing, "Embedding the objects' looks (once)", len(missing)):
+                embeddings[id_] = _write(files[id_], found)
     return {id_: embeddings[id_] for id_ in files}
 
 
@@ -104,64 +112,76 @@ class _Encoder:
 
     def __init__(self, trial_set: TrialSet, network: Network, palette: Palette) -> None:
         self._trial_set, self._network, self._palette = trial_set, network, palette
-        self._sampled: dict[bytes, FloatArray] = {}
-        self._embedded: dict[bytes, Embeddings] = {}
+        self._sampled: list[tuple[Sequence[bytes], Embeddings]] = []
 
-    def sample(self) -> FloatArray:
-        """The features of the visible objects on frames spread evenly over the whole set."""
+    def sample(self) -> tuple[FloatArray, list[int]]:
+        """The features of the visible objects on frames spread evenly over the set, and each one's count."""
         scenes = list(self._trial_set.scenes.values())
         scenes = scenes[:: -(-len(scenes) // SAMPLE_FRAMES)]
         per_scene = SAMPLE_FRAMES // len(scenes)
-        keys, crops = [], {}
+        counts, crops = Counter[bytes](), {}
         for scene in scenes:
             canvas = self._canvas(scene.id)
             for frame in np.unique(np.arange(per_scene) * len(scene.time_s) // per_scene):
                 xy_deg = scene.xy_deg[frame]
                 visible = share_clear_of(scene.occluder, xy_deg, scene.size_deg) >= SAMPLE_VISIBLE_SHARE
-                for crop, seen in zip(canvas.crops(xy_deg), visible, strict=True):
-                    if seen:
-                        keys.append(_fingerprint(crop))
-                        crops[keys[-1]] = crop
-        for batch in progress(self._batches(list(crops)), "Measuring how the objects' looks vary"):
-            self._sampled.update(zip(batch, self._network.features([crops[k] for k in batch]), strict=True))
-        return np.array([self._sampled[key] for key in keys])
+                for crop in compress(canvas.crops(xy_deg), visible):
+                    crops[key := _fingerprint(crop)] = crop
+                    counts[key] += 1
+        batches, total = self._network.stream(crops.items()), -(-len(crops) // self._network.batch_size)
+        self._sampled = list(progress(batches, "Measuring how the objects' looks vary", total))
+        return np.concatenate([features for _, features in self._sampled]), list(counts.values())
 
-    def embed(self, scene_id: str, frame_rate_hz: float, whitening: Whitening) -> Embeddings:
-        if self._sampled:
-            self._keep(list(self._sampled), whitening(np.array(list(self._sampled.values()))))
-            self._sampled = {}
-        keys, new = [], {}
-        for crop in self._crops(scene_id, frame_rate_hz):
-            keys.append(_fingerprint(crop))
-            if keys[-1] not in self._embedded:
-                new[keys[-1]] = crop
-        for batch in self._batches(list(new)):
-            self._keep(batch, whitening(self._network.features([new[key] for key in batch])))
-        n_objects = len(self._trial_set.scene(scene_id).is_target)
-        return np.array([self._embedded[key] for key in keys]).reshape(-1, n_objects, DIMENSIONS)
+    def embed(
+        self, scene_ids: Sequence[str], frame_rate_hz: float, least_share: float, whitening: Whitening
+    ) -> Iterator[tuple[str, Embeddings]]:
+        """Each scene, as soon as all its crops are through. A batch may hold the crops of several."""
+        embedded = {_UNSEEN: np.zeros(DIMENSIONS, np.float32)}
+        sent, drawn = {key for keys, _ in self._sampled for key in keys}, deque[tuple[str, list[bytes]]]()
 
-    def _keep(self, keys: list[bytes], embeddings: Embeddings) -> None:
-        self._embedded.update(zip(keys, embeddings, strict=True))
+        def new_crops() -> Iterator[tuple[bytes, Image.Image]]:
+            for scene_id in scene_ids:
+                keys = []
+                for crop in self._crops(scene_id, frame_rate_hz, least_share):
+                    keys.append(key := _fingerprint(crop) if crop else _UNSEEN)
+                    if crop and key not in sent:
+                        sent.add(key)
+                        yield key, crop
+                drawn.append((scene_id, keys))
 
-    def _batches(self, keys: list[bytes]) -> Sequence[list[bytes]]:
-        size = self._network.batch_size
-        return [keys[start : start + size] for start in range(0, len(keys), size)]
+        def finished() -> Iterator[tuple[str, Embeddings]]:
+            while drawn and all(key in embedded for key in drawn[0][1]):
+                scene_id, keys = drawn.popleft()
+                objects = len(self._trial_set.scene(scene_id).is_target)
+                yield scene_id, np.array([embedded[key] for key in keys]).reshape(-1, objects, DIMENSIONS)
+
+        for keys, features in chain(self._sampled, self._network.stream(new_crops())):
+            embedded.update(zip(keys, whitening(features), strict=True))
+            yield from finished()
+        yield from finished()
 
     def _canvas(self, scene_id: str) -> Canvas:
         px_per_deg = max(self._network.size_px) / self._trial_set.design_of(scene_id).objects.size_deg
         return scene_canvas(self._trial_set, scene_id, self._palette, px_per_deg)
 
-    def _crops(self, scene_id: str, frame_rate_hz: float) -> Iterator[Image.Image]:
+    def _crops(self, scene_id: str, frame_rate_hz: float, least_share: float) -> Iterator[Image.Image | None]:
         canvas = self._canvas(scene_id)
-        times_s = canvas.scene.times_at(frame_rate_hz)
-        positions = canvas.scene.positions_at(times_s)
-        for step, xy_deg in enumerate(positions, 1):
-            yield from canvas.crops(xy_deg, in_front=step == len(positions), time_s=times_s[step - 1])
+        scene = canvas.scene
+        times_s, share = scene.times_at(frame_rate_hz), visible_share(scene)
+        # A model takes the nearest frame. Whichever way it rounds a tie, the crop is there.
+        frame = np.interp(times_s, scene.time_s, np.arange(len(share)))
+        seen = (
+            np.maximum(*(share[np.rint(frame + nudge).astype(int)] for nudge in (-1e-3, 1e-3))) >= least_share
+        )
+        seen[[0, -1]] = True
+        for step, xy_deg in enumerate(scene.positions_at(times_s)):
+            crops = canvas.crops(xy_deg, in_front=step == len(times_s) - 1, time_s=times_s[step])
+            yield from (crop if wanted else None for crop, wanted in zip(crops, seen[step], strict=True))
 
 
 def _whitening(encoder: _Encoder, file: Path) -> Whitening:
     if (stored := _read(file)) is None:
-        whitening = Whitening.of(encoder.sample())
+        whitening = Whitening.of(*encoder.sample())
         stored = _write(file, np.column_stack([whitening.mean, whitening.matrix]))
     return Whitening(stored[:, 0], np.ascontiguousarray(stored[:, 1:]))
 

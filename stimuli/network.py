@@ -1,12 +1,16 @@
 """The network that turns crops into features. The only module that needs the `appearance` extra."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +18,15 @@ from PIL import Image
 
 from stimuli.errors import StimulusError
 
+Key = TypeVar("Key")
+
 DEFAULT_NETWORK = "microsoft/resnet-50"
 DEFAULT_REVISION = "34c2154c194f829b11125337b98c8f5f9965ff19"  # New weights must not change old results.
 # An object spans about 51 pixels of the paper's frames: ImageNet's 224 would add work, and no detail.
 INPUT_SIDE_PX = 64
-BATCH_SIZE = 32
+BATCH_SIZE = 128
+_EARLY_BATCH_SIZE = 16  # The first layers have large outputs and few weights, and the last ones the reverse.
+_MAX_THREADS = 8  # Each takes about 150 MB.
 IMAGENET_MEAN, IMAGENET_SD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
@@ -30,6 +38,22 @@ class Network:
     batch_size: int
     size_px: tuple[int, int]
     """Width and height."""
+    cores: Callable[[], AbstractContextManager[int]] = lambda: nullcontext(1)
+    """Gives the number of batches that may go through at once."""
+
+    def stream(
+        self, crops: Iterable[tuple[Key, Image.Image]]
+    ) -> Iterator[tuple[Sequence[Key], NDArray[np.float32]]]:
+        """Each batch's keys and features, in order. Crops are asked for only shortly before their turn."""
+        waiting, running = iter(crops), deque[tuple[tuple[Key, ...], Future]]()
+        with self.cores() as threads, ThreadPoolExecutor(threads) as pool:
+            while (batch := list(islice(waiting, self.batch_size))) or running:
+                if batch:
+                    keys, images = zip(*batch, strict=True)
+                    running.append((keys, pool.submit(self.features, images)))
+                if len(running) > threads + 1 or not batch:
+                    keys, future = running.popleft()
+                    yield keys, future.result()
 
     def features(self, crops: Sequence[Image.Image]) -> NDArray[np.float32]:
         """(crops, features), for at most `batch_size` crops. Each is stretched to the input's shape."""
@@ -88,8 +112,29 @@ def _resnet() -> Network:
         if hasattr(layer, "normalization"):  # Once trained it only scales and shifts, as a convolution can.
             layer.convolution = torch.nn.utils.fuse_conv_bn_eval(layer.convolution, layer.normalization)
             layer.normalization = torch.nn.Identity()
-    backbone = backbone.to(memory_format=torch.channels_last)
-    return Network(_on_arrays(lambda batch: backbone(batch).pooler_output), BATCH_SIZE, (INPUT_SIDE_PX,) * 2)
+        if isinstance(layer, torch.nn.ReLU):
+            layer.inplace = True
+    stages = backbone.to(memory_format=torch.channels_last).encoder.stages
+    early = torch.nn.Sequential(backbone.embedder, *stages[:2])
+    late = torch.nn.Sequential(*stages[2:], backbone.pooler)
+    forward = _on_arrays(
+        lambda batch: late(torch.cat([early(few) for few in batch.split(_EARLY_BATCH_SIZE)]))
+    )
+    return Network(forward, BATCH_SIZE, (INPUT_SIDE_PX,) * 2, cores=_a_batch_for_each_core)
+
+
+@contextmanager
+def _a_batch_for_each_core() -> Iterator[int]:
+    """Whole batches keep the cores busier than shares of each small layer do."""
+    import torch
+
+    cores = torch.get_num_threads()
+    threads = min(cores, _MAX_THREADS)
+    torch.set_num_threads(cores // threads)
+    try:
+        yield threads
+    finally:
+        torch.set_num_threads(cores)
 
 
 def _exported(path: Path) -> Network:

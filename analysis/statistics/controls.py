@@ -16,7 +16,8 @@ EARLY_SHARE = 0.25
 REARRANGED = ("other_scene", "reversed", "shifted")
 """Controls that are costly, as they differ on every trial, and that no conclusion rests on."""
 FULL_RUNS_TRIALS = 800
-_RUNS_STEP = 16  # The compiled models do this many at once.
+_RUNS_STEP = 16  # The disc models do this many at once.
+_FEW_RUNS_STEP = 4  # The occlusion model takes this many levels of noise in turn.
 
 GAZES = {
     "own": "Own gaze",
@@ -82,8 +83,11 @@ def rearranged_runs(runs: int, trials: int) -> int:
 
     >>> [rearranged_runs(100, trials) for trials in (600, 2000, 6000)]
     [100, 48, 16]
+    >>> [rearranged_runs(8, trials) for trials in (600, 2000, 6000)]
+    [8, 4, 4]
     """
-    return min(runs, _RUNS_STEP * math.ceil(runs * FULL_RUNS_TRIALS / trials / _RUNS_STEP))
+    step = _RUNS_STEP if runs > _RUNS_STEP else _FEW_RUNS_STEP
+    return min(runs, step * math.ceil(runs * FULL_RUNS_TRIALS / trials / step))
 
 
 def _together(

@@ -34,7 +34,9 @@ def model_stimuli(
         network = named(
             embedding.network, "give --study a file that has `model: {kind: occlusion, network: FILE.pt2}`."
         )
-        appearance = embed_scenes(trial_set, list(scenes), embedding.rate_hz, network, display.palette)
+        appearance = embed_scenes(
+            trial_set, list(scenes), embedding.rate_hz, network, display.palette, embedding.least_share
+        )
     return {
         name: Stimulus(
             scene.time_s,

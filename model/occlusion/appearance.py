@@ -34,37 +34,43 @@ _summing = njit(
 @_summing
 def see(embedding: FloatArray, noise: FloatArray, sd: float, seen: FloatArray) -> float:
     """Write the noisy embedding to `seen`, and return its squared norm."""
-    squared_norm = 0.0
+    squared_norm = np.float32(0)
     for dimension in range(len(seen)):
-        value = embedding[dimension] + sd * noise[dimension]
+        value = embedding[dimension] + np.float32(sd) * noise[dimension]
         seen[dimension] = value
         squared_norm += value * value
-    return squared_norm
+    return float(squared_norm)
 
 
 @_summing
 def _squared_distance(one: FloatArray, other: FloatArray) -> float:
-    total = 0.0
+    total = np.float32(0)
     for dimension in range(len(one)):
-        total += (np.float64(one[dimension]) - other[dimension]) ** 2
-    return total
+        difference = one[dimension] - other[dimension]
+        total += difference * difference
+    return float(np.float64(total))
 
 
 @inlined
 def start_memory(track: Record) -> None:
-    track.remembered, track.newest, track.largest_squared_norm = 0, -1, 0.0
+    track.remembered, track.newest, track.total_precision, track.largest_squared_norm = 0, -1, 0.0, 0.0
 
 
 @inlined
 def remember(track: Record, index: int, detection: Record, row: int, variance: float, memory: Memory) -> None:
-    """Keep an embedding, in place of the oldest once the memory is full."""
+    """Keep an embedding, in place of the oldest once the memory is full, and move their mean along."""
     size = memory.precisions.shape[1]
     newest = track.newest + 1 if track.newest + 1 < size else 0
+    precisions, before = memory.precisions[index], track.total_precision
+    leaving, precisions[newest] = precisions[newest] if track.remembered == size else 0.0, 1 / variance
     track.newest, track.remembered = newest, min(track.remembered + 1, size)
     track.largest_squared_norm = max(track.largest_squared_norm, detection.squared_norm)
-    memory.precisions[index, newest] = 1 / variance
-    for dimension in range(memory.seen.shape[1]):
-        memory.embeddings[index, newest, dimension] = memory.seen[row, dimension]
+    track.total_precision = total = before - leaving + precisions[newest]
+    kept, out, new = np.float32(before / total), np.float32(leaving / total), np.float32(1 / variance / total)
+    mean, stored, seen = memory.means[index], memory.embeddings[index, newest], memory.seen[row]
+    for dimension in range(len(seen)):
+        mean[dimension] = kept * mean[dimension] - out * stored[dimension] + new * seen[dimension]
+        stored[dimension] = seen[dimension]
     for other in range(size):
         memory.separations[index, newest, other] = memory.separations[index, other, newest] = _UNKNOWN
 
@@ -87,7 +93,6 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
     count = track.remembered
     embeddings, separations, b = memory.embeddings[index], memory.separations[index], memory.system
     distances, ones = b[count], b[count + 1]
-    total_precision = _total_precision(track, index, memory)
     for k in range(count):
         distances[k] = _squared_distance(embeddings[k], memory.seen[row])
         for other in range(k):
@@ -98,7 +103,7 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
     # B = L D Lᵀ, with L⁻¹ 1 in `ones`. b takes L below its diagonal, 1 / D on it, D Lᵀ above.
     z, determinant = 0.0, 1.0
     for k in range(count):
-        ridge = variance * total_precision / memory.precisions[index, k]
+        ridge = variance * track.total_precision / memory.precisions[index, k]
         pivot, one = distances[k] + ridge, 1.0
         for other in range(k):
             entry = b[k, other]
@@ -108,6 +113,7 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
             b[k, other] = entry * b[other, other]
             pivot -= entry * b[k, other]
             one -= ones[other] * b[k, other]
+        pivot = max(pivot, ridge)  # True of the algebra, whatever the rounding of the distances.
         b[k, k], ones[k] = 1 / pivot, one
         z += variance * one * one * b[k, k]
         determinant *= pivot / ridge
@@ -118,19 +124,8 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
 def greatest_surprise(track: Record, index: int, row: int, variance: float, memory: Memory) -> float:
     """An upper bound on `surprise`, at the price of one distance.
 
-    With U's columns √w_k (o_k − m), the quadratic form is the least |o − m − U a|² / r + |a|² over all a.
-    The a that reaches the newest embedding has |a|² = 1 / w. And P has at most K − 1 eigenvalues above zero,
-    none larger than the largest squared norm of an embedding.
+    S is at least r I. And P has at most K − 1 eigenvalues above zero, whose sum is at most the largest
+    squared norm of an embedding. |S| is greatest if they are equal.
     """
-    distance = _squared_distance(memory.embeddings[index, track.newest], memory.seen[row])
-    weight = memory.precisions[index, track.newest] / _total_precision(track, index, memory)
-    log_determinant = (track.remembered - 1) * math.log(1 + track.largest_squared_norm / variance)
-    return (distance / variance + 1 / weight + log_determinant) / 2
-
-
-@inlined
-def _total_precision(track: Record, index: int, memory: Memory) -> float:
-    total = 0.0
-    for k in range(track.remembered):
-        total += memory.precisions[index, k]
-    return total
+    distance, rank = _squared_distance(memory.means[index], memory.seen[row]), max(track.remembered - 1, 1)
+    return (distance / variance + rank * math.log(1 + track.largest_squared_norm / rank / variance)) / 2

@@ -80,7 +80,8 @@ class OcclusionModel(Model):
 
     @property
     def embedding(self) -> Embedding | None:
-        return Embedding(self.network, self.frame_rate_hz) if self.appearance_weight > 0 else None
+        embedding = Embedding(self.network, self.frame_rate_hz, self.detected_share)
+        return embedding if self.appearance_weight > 0 else None
 
     @property
     def needs_trial_set(self) -> bool:

@@ -60,6 +60,7 @@ TRACK = _record(
     ("noise", NOISE),
     ("remembered", np.int64),  # how many embeddings its memory holds
     ("newest", np.int64),  # where the last one is: the memory is a ring
+    ("total_precision", float),
     ("largest_squared_norm", float),
 )
 
@@ -71,6 +72,8 @@ class Memory(NamedTuple):
     """(detections, dimensions)."""
     embeddings: FloatArray
     """(tracks, memory, dimensions)."""
+    means: FloatArray
+    """(tracks, dimensions): weighted by the precisions."""
     precisions: FloatArray
     """(tracks, memory)."""
     separations: FloatArray
@@ -108,7 +111,8 @@ def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> Sta
         np.arange(tracks),
         Memory(
             np.empty((detections, dimensions), np.float32),
-            np.empty((tracks, memory, dimensions), np.float32),
+            np.zeros((tracks, memory, dimensions), np.float32),
+            np.zeros((tracks, dimensions), np.float32),
             np.empty((tracks, memory)),
             np.empty((tracks, memory, memory)),
             np.empty((memory + 2, memory)),

@@ -5,6 +5,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from experiment.study.model_input import model_stimuli
+from model.occlusion.parameters import OcclusionModel
+from model.occlusion.view import view_of
 from stimuli import appearance, network
 from stimuli.appearance import Whitening, embed_scenes
 from stimuli.errors import StimulusError
@@ -75,6 +78,25 @@ def test_embeddings_show_overlaps_and_the_bar_except_on_the_last_step(small_set,
     assert not np.allclose(overlapped[0], clear[0], atol=0.1)
     np.testing.assert_allclose(hidden[0], hidden[1], atol=1e-3)
     assert not np.allclose(last[0], last[1], atol=0.1)
+
+
+def test_only_objects_that_the_model_cannot_detect_are_left_unembedded(small_set, seen):
+    scene = small_set.scenes["s001"]
+    xy_deg = np.linspace([[-9, y] for y in (-9, -3, 3, 9)], [[x, 0] for x in (0, 3, 6, 9)], len(scene.time_s))
+    scenes = small_set.scenes | {"s001": replace(scene, xy_deg=xy_deg, occluder=Occluder(8, 25))}
+    trial_set, model = replace(small_set, scenes=scenes), OcclusionModel(frame_rate_hz=24)
+    [stimulus] = model_stimuli({"s001": scenes["s001"]}, trial_set, model).values()
+    fewer, whole = len(seen), embed_scenes(trial_set, ["s001"], 24)["s001"]
+    detected = view_of(stimulus, model).detected
+    np.testing.assert_allclose(stimulus.appearance[detected], whole[detected], atol=1e-5)
+    assert 0 < np.count_nonzero(~stimulus.appearance.any(axis=-1)) <= np.count_nonzero(~detected)
+    assert len(seen) > fewer
+
+
+def test_a_crop_that_is_counted_twice_weighs_as_two():
+    features, counts = np.random.default_rng(0).normal(size=(9, 5)), np.arange(1, 10)
+    counted, repeated = Whitening.of(features, counts), Whitening.of(features.repeat(counts, axis=0))
+    np.testing.assert_allclose(counted(features), repeated(features), atol=1e-6)
 
 
 def test_the_cache_serves_only_the_same_request(small_set, seen):
