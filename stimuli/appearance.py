@@ -187,7 +187,9 @@ def _whitening(encoder: _Encoder, file: Path) -> Whitening:
 
 
 def _fingerprint(crop: Image.Image) -> bytes:
-    return hashlib.sha256(repr(crop.size).encode() + crop.tobytes()).digest()
+    if "sha256" not in crop.info:  # A lone object's image comes again and again.
+        crop.info["sha256"] = hashlib.sha256(repr(crop.size).encode() + crop.tobytes()).digest()
+    return crop.info["sha256"]
 
 
 def _key(*parts: object) -> str:

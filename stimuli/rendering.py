@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
@@ -71,11 +72,18 @@ class Canvas:
     palette: Palette
     px_per_deg: float
     _sprites: dict[tuple[int, bool], Image.Image] = field(default_factory=dict, init=False, repr=False)
+    _lone: dict[int, Image.Image] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def size_px(self) -> tuple[int, int]:
         width, height = (round(side * self.px_per_deg) for side in self.arena_deg)
         return width, height
+
+    @cached_property
+    def _occluder_box(self) -> Box:
+        size_deg = (bar.width_deg, bar.height_deg) if (bar := self.scene.occluder) else (0, 0)
+        width, height = (round(side * self.px_per_deg) for side in size_deg)
+        return _box([side / 2 for side in self.size_px], (width, height))
 
     def to_px(self, xy_deg: FloatArray) -> NDArray[np.float64]:
         """Degrees (..., 2) as pixels from the image's top left corner, y down."""
@@ -100,10 +108,19 @@ class Canvas:
     def crops(
         self, xy_deg: FloatArray, *, in_front: bool = False, time_s: float | None = None
     ) -> list[Image.Image]:
-        """What `draw` shows inside each object's box, without drawing the rest."""
+        """What `draw` shows inside each object's box, without drawing the rest.
+
+        An object that is clear of all else always gets the very same image, which must not be changed.
+        """
         layers = self._layers(xy_deg, cued=False)
-        drawn = self._drawn(layers, time_s)
-        return [self._paint(box, drawn, 1, in_front) for _, box in layers]
+        drawn, crops = self._drawn(layers, time_s), []
+        for index, (sprite, box) in enumerate(layers):
+            near = [layer for layer in drawn if _overlap(layer[1], box)]
+            alone = len(near) == 1 and near[0][0] is sprite and not _overlap(self._occluder_box, box)
+            crops.append((alone and self._lone.get(index)) or self._paint(box, near, 1, in_front))
+            if alone:
+                self._lone[index] = crops[-1]
+        return crops
 
     def _drawn(
         self, layers: list[tuple[Image.Image, Box]], time_s: float | None
@@ -135,10 +152,7 @@ class Canvas:
         return image
 
     def _paint_occluder(self, image: Image.Image, view: Box, opacity: float) -> None:
-        if (bar := self.scene.occluder) is None:
-            return
-        size_px = round(bar.width_deg * self.px_per_deg), round(bar.height_deg * self.px_per_deg)
-        if part := _overlap(_box([side / 2 for side in self.size_px], size_px), view):
+        if part := _overlap(self._occluder_box, view):
             mask = Image.new("L", (part[2] - part[0], part[3] - part[1]), round(255 * opacity))
             image.paste(self.palette.occluder, (part[0] - view[0], part[1] - view[1]), mask)
 
@@ -160,5 +174,7 @@ def _box(centre_px: list[float], size_px: tuple[int, int]) -> Box:
 
 
 def _overlap(a: Box, b: Box) -> Box | None:
+    if a[0] >= b[2] or b[0] >= a[2]:  # Most pairs end here.
+        return None
     left, top, right, bottom = max(a[0], b[0]), max(a[1], b[1]), min(a[2], b[2]), min(a[3], b[3])
     return (left, top, right, bottom) if left < right and top < bottom else None

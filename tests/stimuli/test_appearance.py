@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from experiment.study.model_input import model_stimuli
+from experiment.study.presentation import Display
 from model.occlusion.parameters import OcclusionModel
 from model.occlusion.view import view_of
 from stimuli import appearance, network
@@ -86,7 +87,7 @@ def test_only_objects_that_the_model_cannot_detect_are_left_unembedded(small_set
     scenes = small_set.scenes | {"s001": replace(scene, xy_deg=xy_deg, occluder=Occluder(8, 25))}
     trial_set, model = replace(small_set, scenes=scenes), OcclusionModel(frame_rate_hz=24)
     [stimulus] = model_stimuli({"s001": scenes["s001"]}, trial_set, model).values()
-    fewer, whole = len(seen), embed_scenes(trial_set, ["s001"], 24)["s001"]
+    fewer, whole = len(seen), embed_scenes(trial_set, ["s001"], 24, palette=Display().palette)["s001"]
     detected = view_of(stimulus, model).detected
     np.testing.assert_allclose(stimulus.appearance[detected], whole[detected], atol=1e-5)
     assert 0 < np.count_nonzero(~stimulus.appearance.any(axis=-1)) <= np.count_nonzero(~detected)
