@@ -45,8 +45,7 @@ def cohort_of(
     """Every trial of an open source. The arguments are those of `sources.load_cohort`."""
     study, policy = source.study or Study(), _policy(source, policy)
     reduce = partial(_reduced, source, signal, study.tracker.parser, quality, policy)
-    # Tables are in memory already, and copying them to another process would cost more than it saves.
-    if source.foreign:
+    if source.in_memory:  # Copying it to another process would cost more than that saves.
         people = list(map(reduce, progress(source.participants, "Reading gaze")))
     else:
         people = share_out(reduce, source.participants, "Reading gaze")

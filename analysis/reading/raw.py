@@ -130,6 +130,8 @@ class Source:
     foreign: bool = False
     """Whether someone else chose its units and ids, which may then be wrong."""
     has_gaze: bool = True
+    in_memory: bool = False
+    """Whether it has read all its gaze already."""
     recorded: Mapping[str, Callable[..., Iterator[tuple[RawTrial, TrialGaze]]]] = field(default_factory=dict)
     """By participant with an eye tracker's files: `with_kept_gaze`, which still needs `reduce` and `name`."""
 

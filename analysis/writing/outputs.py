@@ -14,7 +14,7 @@ from analysis.errors import AnalysisError
 from experiment.record.results import Result, require_writable, result_file, result_folder
 
 _INPUTS = ("trajectories", "trials", "gaze", "fixations", "flips", "scenes", "study", "log")
-_RAW_FOLDERS = ("sessions", "trial_set", "changes")
+_RAW_FOLDERS = ("sessions", "trial_set", "changes", "gaze_parts")
 
 
 def output_file(command: str, out: Path, source: Path | None = None) -> Result:

@@ -48,7 +48,7 @@ def read_table(
     if path.stat().st_size > MAX_FILE_BYTES:
         raise DataError(
             f"{path}: the limit for one table is {MAX_FILE_BYTES // 10**9} GB. Split the participants "
-            "over several folders; a participant's result does not depend on the others."
+            "over several folders or, for gaze, over several files in a folder named gaze_parts."
         )
     required = [name for name in columns if name not in optional]
     header = None if path.suffix.lower() == ".parquet" else find_header(path, required)

@@ -1,5 +1,6 @@
 """Find the rows of each time series in a long table, such as one trial's gaze or one object's path."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,10 +17,7 @@ def time_series(
 ) -> tuple[pd.DataFrame, dict[Key, slice]]:
     """The table with the rows of each pair of `ids` together and in order of `time`, and where they are."""
     require_filled(table, [*ids, time], path)
-    first, second = (table[name].array for name in ids)
-    pairs = len(first.categories) * len(second.categories)
-    key = first.codes.astype(np.min_scalar_type(pairs)) * len(second.categories)
-    key += second.codes.astype(key.dtype)
+    key = _pair_codes(table, ids)
 
     # Most tables are in order already, or at least in order of time. Sorting them would only cost.
     starts = _run_starts(key)
@@ -35,8 +33,25 @@ def time_series(
                 f"{path}: duplicate rows for {ids[0]} {row[ids[0]]}, {ids[1]} {row[ids[1]]} at time "
                 f"{row[time]:g} s. {remedy}"
             )
-    keys = zip(*(table[name].iloc[starts].tolist() for name in ids), strict=True)
+    keys = _ids_at(table, ids, starts)
     return table, dict(zip(keys, map(slice, starts.tolist(), [*starts[1:].tolist(), len(key)]), strict=False))
+
+
+def series_keys(table: pd.DataFrame, ids: Key) -> list[Key]:
+    """Each pair of `ids` that occurs."""
+    return list(dict.fromkeys(_ids_at(table, ids, _run_starts(_pair_codes(table, ids)))))
+
+
+def _pair_codes(table: pd.DataFrame, ids: Key) -> np.ndarray:
+    first, second = (table[name].array for name in ids)
+    pairs = len(first.categories) * len(second.categories)
+    key = first.codes.astype(np.min_scalar_type(pairs)) * len(second.categories)
+    key += second.codes.astype(key.dtype)
+    return key
+
+
+def _ids_at(table: pd.DataFrame, ids: Key, rows: np.ndarray) -> Iterator[Key]:
+    return zip(table[ids[0]].iloc[rows].tolist(), table[ids[1]].iloc[rows].tolist(), strict=True)
 
 
 def _run_starts(key: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from analysis.reading.importing.folder import import_folder
 from analysis.reading.importing.map import Map
 from analysis.reading.importing.patterns import match
 from analysis.reading.importing.template import starting_map
-from analysis.sources import open_source
+from analysis.sources import load_cohort, open_source
 from experiment.record.errors import RecordError
 from experiment.study.errors import StudyError
 from experiment.study.reading import read_settings
@@ -125,6 +125,29 @@ def test_a_copy_of_someones_file_is_not_another_person(lab, copy):
     (lab / f"results/{copy}.csv").write_bytes((lab / "results/s01.csv").read_bytes())
     with pytest.raises(AnalysisError, match=rf"{re.escape(copy)} has the same trials and scores as s01"):
         run(lab)
+
+
+def test_many_samples_go_to_a_file_for_each_participant_and_read_the_same(lab, monkeypatch):
+    run(lab)
+    whole, tables = load_cohort(lab.parent / "tables"), lab.parent / "tables"
+    monkeypatch.setattr("analysis.writing.exchange.plain_tables.MOST_SAMPLES_IN_ONE", 1000)
+    run(lab)
+    first, second = sorted((tables / "gaze_parts").iterdir())
+    assert not (tables / "gaze.csv").exists()
+    assert_planted(lab)
+    pd.testing.assert_frame_equal(load_cohort(tables).trials, whole.trials)
+
+    retyped = pd.read_parquet(second).assign(participant="S02").sort_values("time_s")
+    retyped.to_csv(second.with_name("s02.CSV"), index=False, sep=";", decimal=",")
+    second.rename(tables / "gaze_parts" / "._0002.parquet")
+    pd.testing.assert_frame_equal(load_cohort(tables).trials, whole.trials)
+
+    first.with_name("copy.parquet").write_bytes(first.read_bytes())
+    with pytest.raises(AnalysisError, match=r"copy\.parquet: participant s01, trial 1 is also in 0001"):
+        load_cohort(tables)
+    first.rename(tables / "gaze.parquet")
+    with pytest.raises(AnalysisError, match=r"both gaze\.parquet and gaze_parts"):
+        load_cohort(tables)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need an administrator")

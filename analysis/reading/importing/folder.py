@@ -16,8 +16,9 @@ from analysis.reading.importing.gaze import TrialGaze, tabled_gaze
 from analysis.reading.importing.ids import Key, Naming, named, require_same_count
 from analysis.reading.importing.map import FileSet, Map, MapScreen
 from analysis.reading.importing.recordings import recorded_gaze
+from analysis.reading.tables.gaze import GAZE_PARTS
 from analysis.sources import open_source
-from analysis.writing.exchange.plain_tables import Tables, write_trajectories
+from analysis.writing.exchange.plain_tables import TablesInParts, write_trajectories
 from analysis.writing.figures.alignment import write_alignment
 from analysis.writing.outputs import output_folder
 from analysis.writing.tables import write_csv
@@ -31,6 +32,7 @@ _READ_WITH_TABLES = (
     "trajectories",
     "trials",
     "gaze",
+    GAZE_PARTS,
     "fixations",
     "flips",
     "scenes",
@@ -91,7 +93,7 @@ def _write_tables(folder: Path, map_: Map, draft: Path, notices: list[str]) -> s
     end_s = {key: float(scenes[row["scene"]].time_s[-1]) for key, row in trials.items()}
     with_gaze = set()
     with ExitStack() as files:
-        tables = Tables(draft, files)
+        tables = TablesInParts(draft, files)
         for name, part in map_:
             if name == "recordings" and part:
                 found = recorded_gaze(folder, part, naming, end_s, notices)
@@ -105,6 +107,7 @@ def _write_tables(folder: Path, map_: Map, draft: Path, notices: list[str]) -> s
                 tables.add_trace({"participant": key[0], "trial": key[1]}, trace)
                 with_gaze.add(key)
                 rows.get(key, {}).update(facts)
+        tables.finish()
     if rows:
         write_csv(pd.DataFrame(rows.values()).convert_dtypes(), draft / "trials.csv")
     return with_gaze

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,15 @@ import numpy as np
 
 from analysis.errors import AnalysisError
 from analysis.reading.raw import PATHS, RawTrial, Source
-from analysis.reading.tables.gaze import frame_times, read_events, read_flips, read_samples, trial_trace
+from analysis.reading.tables.gaze import (
+    GAZE_PARTS,
+    find_parts,
+    frame_times,
+    read_events,
+    read_flips,
+    read_samples,
+    trial_trace,
+)
 from analysis.reading.tables.overlays import path_per_frame, read_dots, read_paths
 from analysis.reading.tables.trials import read_trials
 from experiment.record.names import any_case
@@ -56,6 +65,10 @@ def open_tables(folder: Path, study: Study | None = None) -> Source:
         trials = read_trials(trials_path, scenes, find_table(folder, "scenes"), notices, named)
     known = {(trial.participant, trial.trial) for trial in trials}
     samples = reading.result() if reading else None
+    parts = find_parts(parts_folder := any_case(folder / GAZE_PARTS))
+    if samples and parts:
+        raise AnalysisError(f"{folder}: there are both {samples.path.name} and {GAZE_PARTS}. Move one away.")
+    notices += _join(parts_folder, parts, known, trials_path)
     events = read_events(path, notices) if (path := find_table(folder, "fixations")) else None
     flips = read_flips(path) if (path := find_table(folder, "flips")) else None
     dots = read_dots(path) if (path := find_table(folder, "probe_dots")) else {}
@@ -68,10 +81,11 @@ def open_tables(folder: Path, study: Study | None = None) -> Source:
         by_participant.setdefault(trial.participant, []).append(trial)
 
     def trials_of(participant: str) -> Iterator[RawTrial]:
+        read = cache(partial(read_samples, notices=notices))
         for trial in by_participant[participant]:
             key = participant, trial.trial
             yield trial._replace(
-                trace=trial_trace(key, samples, events),
+                trace=trial_trace(key, parts[key].samples(key, read) if key in parts else samples, events),
                 frame_time_s=frame_times(key, trial.scene, flips),
                 dots=dots.get(key, ()),
                 paths_deg={
@@ -81,10 +95,19 @@ def open_tables(folder: Path, study: Study | None = None) -> Source:
                 },
             )
 
-    has_gaze = any(table and table.rows for table in (samples, events))
+    has_gaze = bool(parts) or any(table and table.rows for table in (samples, events))
     people = list(by_participant)
     return Source(
-        folder, study, scenes, trial_set, people, trials_of, notices, foreign=True, has_gaze=has_gaze
+        folder,
+        study,
+        scenes,
+        trial_set,
+        people,
+        trials_of,
+        notices,
+        foreign=True,
+        has_gaze=has_gaze,
+        in_memory=not parts,
     )
 
 

@@ -1,9 +1,9 @@
 """Each trial's gaze from gaze.csv, with the optional fixations.csv and flips.csv."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, get_args
+from typing import NamedTuple, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -13,9 +13,13 @@ from analysis.reading.raw import shown_times
 from analysis.reading.tables.lost_samples import without_codes
 from calibration.eye import PupilUnit
 from calibration.trace import Fixations, GazeTrace
-from stimuli.reading.parsing import Kind, read_table, require_filled
-from stimuli.reading.series import Key, time_series
+from experiment.record.names import visible
+from stimuli.progress import progress
+from stimuli.reading.parsing import SUFFIXES, Kind, read_table, require_filled
+from stimuli.reading.series import Key, series_keys, time_series
 from stimuli.scene import FloatArray, Scene
+
+GAZE_PARTS = "gaze_parts"
 
 _TRIAL: dict[str, Kind] = {"participant": "text", "trial": "text"}
 _PUPIL_UNITS: dict[str, PupilUnit] = {f"pupil_{unit}": unit for unit in get_args(PupilUnit)}
@@ -55,6 +59,32 @@ def read_samples(path: Path, notices: list[str]) -> TrialRows:
     table = read_table(path, {**_TRIAL, "time_s": "number", **values}, optional=_PUPIL_UNITS)
     table, rows = time_series(table, ("participant", "trial"), "time_s", path, _ONE_EYE)
     return TrialRows.of(path, without_codes(table, path, notices), rows)
+
+
+class Part(NamedTuple):
+    """The file of `GAZE_PARTS` that has a trial's samples, and the trial's ids as they are spelt there."""
+
+    path: Path
+    key: Key
+
+    def samples(self, key: Key, read: Callable[[Path], TrialRows]) -> TrialRows:
+        table = read(self.path)
+        return replace(table, rows={key: table.rows[self.key]})
+
+
+def find_parts(folder: Path) -> dict[Key, Part]:
+    """By trial. Only the ids are read now, so that a large study's samples need not fit in memory."""
+    parts: dict[Key, Part] = {}
+    for path in progress(sorted(p for p in visible(folder) if p.suffix.lower() in SUFFIXES), "Finding gaze"):
+        require_filled(ids := read_table(path, _TRIAL), _TRIAL, path)
+        for key in series_keys(ids, ("participant", "trial")):
+            if key in parts:
+                raise AnalysisError(
+                    f"{path}: participant {key[0]}, trial {key[1]} is also in {parts[key].path.name}. "
+                    "Keep each trial in one file, and move any copy away."
+                )
+            parts[key] = Part(path, key)
+    return parts
 
 
 def read_events(path: Path, notices: list[str]) -> TrialRows:

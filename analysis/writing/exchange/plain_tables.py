@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from itertools import groupby
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 from pyarrow import csv
 
 from analysis.cohorts.pupil import pupil_facts
 from analysis.reading.raw import RawTrial
+from analysis.reading.tables.gaze import GAZE_PARTS
 from analysis.writing.exchange.folders import new_folder
 from analysis.writing.tables import write_csv
 from calibration.trace import Fixations, GazeTrace
@@ -25,6 +28,8 @@ from stimuli.tables import trajectory_columns
 from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, write_trial_set
 
 Columns = Mapping[str, np.ndarray]
+
+MOST_SAMPLES_IN_ONE = 5_000_000
 
 _ROWS = csv.WriteOptions(include_header=False)
 _NO_FIXATIONS = Fixations(np.empty(0), np.empty(0), np.empty((0, 2)))
@@ -137,22 +142,23 @@ class Tables:
     def add_trace(self, ids: Mapping[str, str], trace: GazeTrace) -> None:
         """One trial's rows of `gaze` and `fixations`, as far as it has any."""
         if len(trace.time_s):
-            self.add("gaze", ids, _samples(trace))
+            self._add_samples(_rows(ids, _samples(trace)))
         if trace.fixations is not None or len(trace.blinks_s):
             self.add("fixations", ids, parser_events(trace))
 
     def add(self, name: str, ids: Mapping[str, str], columns: Columns) -> None:
-        rows = len(next(iter(columns.values())))
-        table = pa.table(
-            {key: pa.repeat(as_text(id_), rows) for key, id_ in ids.items()}
-            | {key: pa.array(values, from_pandas=True) for key, values in columns.items()}
-        )
+        self._write(name, _rows(ids, columns))
+
+    def _add_samples(self, table: pa.Table) -> None:
+        self._write("gaze", table)
+
+    def _write(self, name: str, table: pa.Table) -> None:
         if name not in self._open:
             self._start(name, table.schema)
         elif not set(table.column_names) <= set(self._open[name][1].names):
             self._widen(name, table.schema)
         file, schema = self._open[name]
-        filled = [table[key] if key in table.column_names else pa.nulls(rows) for key in schema.names]
+        filled = [table[key] if key in table.column_names else pa.nulls(len(table)) for key in schema.names]
         csv.write_csv(pa.table(filled, schema.names), file, _ROWS)
 
     def _start(self, name: str, schema: pa.Schema) -> None:
@@ -171,6 +177,47 @@ class Tables:
             for batch in batches:
                 csv.write_csv(batch, self._open[name][0], _ROWS)
         earlier.unlink()
+
+
+class TablesInParts(Tables):
+    """Samples too many for one table go to a folder, with a file for each run of one participant's trials."""
+
+    def __init__(self, folder: Path, files: ExitStack) -> None:
+        super().__init__(folder, files)
+        self._held: list[pa.Table] = []
+        self._samples = self._parts = 0
+
+    def _add_samples(self, table: pa.Table) -> None:
+        if self._samples > MOST_SAMPLES_IN_ONE and _whose(table) != _whose(self._held[-1]):
+            self.finish()
+        self._held.append(table)
+        self._samples += len(table)
+
+    def finish(self) -> None:
+        """Write the samples that are still held."""
+        for _, own in groupby(self._held, _whose):
+            table = pa.concat_tables(own, promote_options="default")
+            if self._samples <= MOST_SAMPLES_IN_ONE:
+                self._write("gaze", table)
+                continue
+            self._parts += 1
+            (folder := self._folder / GAZE_PARTS).mkdir(exist_ok=True)
+            pq.write_table(
+                table, folder / f"{self._parts:04}.parquet", use_dictionary=["participant", "trial"]
+            )
+        self._held = []
+
+
+def _whose(table: pa.Table) -> str:
+    return table["participant"][0].as_py()
+
+
+def _rows(ids: Mapping[str, str], columns: Columns) -> pa.Table:
+    count = len(next(iter(columns.values())))
+    return pa.table(
+        {key: pa.repeat(as_text(id_), count) for key, id_ in ids.items()}
+        | {key: pa.array(values, from_pandas=True) for key, values in columns.items()}
+    )
 
 
 def _samples(trace: GazeTrace) -> Columns:
