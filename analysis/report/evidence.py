@@ -17,7 +17,7 @@ from analysis.statistics.errors import NotComputable
 from analysis.statistics.frames import object_frame, score_frame, trial_frame
 from analysis.statistics.looking import gaze_measures
 from analysis.statistics.prediction import MIN_ALIKE
-from analysis.statistics.quality import exclusions
+from analysis.statistics.quality import WHOLE_PARTICIPANT, exclusions
 from model.registry import ModelLike
 
 
@@ -77,6 +77,8 @@ def gather(
         )
     kept = cohort.subset(np.asarray(keep))
     design, factors, notes = design_frame(kept)
+    people = excluded[excluded["left_out"] == WHOLE_PARTICIPANT]
+    notes += [f"Participant {row.participant} is left out: {row.reason}." for row in people.itertuples()]
     runs = runs or model.default_runs
     simulations = simulate_controls(kept, model=model, runs=runs, seed=seed, scheduler=scheduler, only=gazes)
     trials, clicks = trial_frame(kept, design, simulations), None

@@ -73,8 +73,10 @@ def _excluded_people(
         {"left": "sum", "lost": "mean", "accuracy": "mean"}
     )
     # Groups may have been given different numbers of trials.
-    group = trials.reindex(columns=[GROUP])[GROUP].astype(str).groupby(trials["participant"]).first()
-    people["usual"] = people["left"].where(people["left"] > 0).groupby(group).transform("median")
+    group = trials.reindex(columns=[GROUP])[GROUP].groupby(trials["participant"]).first()
+    people["usual"] = (
+        people["left"].where(people["left"] > 0).groupby(group, dropna=False).transform("median")
+    )
     rows = []
     for participant, left, lost, accuracy, usual in people.itertuples():
         if lost > rules.max_lost_trials:

@@ -177,6 +177,8 @@ def test_someone_who_quit_early_is_left_out_by_default_but_a_group_with_fewer_tr
     keep, listed = exclusions(trials, Exclusion())
     assert set(trials["participant"][~keep]) == {"quit"}
     assert listed["reason"].tolist() == ["3 trials left, under 50% of the usual 24"]
+    ungrouped = trials.query("group == 'adult'").drop(columns="group")
+    assert exclusions(ungrouped, Exclusion())[1]["participant"].tolist() == ["quit"]
     assert exclusions(trials, Exclusion(min_trial_share=0))[0].all()
 
 

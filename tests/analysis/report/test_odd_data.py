@@ -13,6 +13,7 @@ from analysis.report.evidence import gather
 from analysis.report.output import statistics_json
 from analysis.report.page import render_page
 from analysis.sources import load_cohort
+from experiment.study.exclusion import Exclusion
 
 
 def columns(cohort, **values):
@@ -49,6 +50,11 @@ def other_factors(cohort):
     )
 
 
+def unfinished(cohort, **rules):
+    study = cohort.study.model_copy(update={"exclusion": Exclusion(**rules)})
+    return replace(cohort, study=study).subset(ROWS % 12 <= ROWS // 12 * 2)
+
+
 ROWS = np.arange(96)
 CASES = {
     "one trial": (lambda c: c.subset([0]), "at least 4 trials"),
@@ -58,7 +64,8 @@ CASES = {
         lambda c: c.subset(c.trials["scene"].factorize()[0] // 2 == ROWS // 12),
         "No scene here has more than 1",
     ),
-    "unfinished": (lambda c: c.subset(ROWS % 12 <= ROWS // 12 * 2), "median number of trials: sim001"),
+    "unfinished": (unfinished, "Participant sim001 is left out: 1 trial left, under 50% of the usual 8."),
+    "unfinished, but kept": (lambda c: unfinished(c, min_trial_share=0), "median number of trials: sim001"),
     "no gaze": (lambda c: without_gaze(c, ROWS >= 0), "No trial has usable gaze"),
     "some gaze": (lambda c: without_gaze(c, (ROWS < 23) | (ROWS % 5 == 0)), "38 trials had no usable gaze"),
     "scores only": (without_clicks, "which objects were clicked"),
