@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pandas as pd
 from analysis.cohorts.cohort import Cohort
 from analysis.commands.options import show_notices
 from analysis.running.models import choose_model
+from analysis.running.processes import Helpers
 from analysis.sources import load_cohort
 from experiment.study.schema import BUILT_IN, Study, load_study
 from model.registry import ModelLike
@@ -59,17 +59,19 @@ def make_report(
     from analysis.report.build import build_report
     from analysis.report.content import Omission, Table
     from analysis.report.evidence import gather
-    from analysis.report.output import PAGE, STATS, drawing_helpers, write_report
+    from analysis.report.output import PAGE, STATS, write_report
     from analysis.writing.outputs import output_folder
 
     cohort = _opened(cohort)
     if out:
         output_folder("report", Path(out), cohort.path, PAGE, STATS)
     evidence = gather(cohort, model=model, runs=runs, seed=seed)
-    with drawing_helpers() if out else nullcontext() as helpers:
+    with Helpers() as helpers:
+        if out:
+            helpers.prepare(write_report.__module__)
         report = build_report(evidence, ideal=ideal)
         if out:
-            write_report(report, Path(out), helpers)
+            write_report(report, Path(out))
     tables = {table.name: table.frame for table in report.parts(Table)} | {
         "findings": pd.DataFrame(map(asdict, report.results)),
         "left_out": pd.DataFrame(map(asdict, report.parts(Omission)), columns=["analysis", "reason"]),

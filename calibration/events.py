@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from calibration.arrays import FloatArray
 from calibration.blinks import SHORTEST_BLINK_S, trusted_samples
+from calibration.compilation import routine
 from calibration.losses import sample_interval_s
-from calibration.movements import FIXATION, SACCADE, Kinds, classify
+from calibration.movements import SACCADE, Kinds, classify
 from calibration.settings import Parser
 from calibration.trace import Fixations, GazeTrace
 
@@ -101,16 +102,29 @@ def detect_fixations(trace: GazeTrace, parser: Parser) -> Fixations:
     """
     classed = class_samples(trace, parser)
     saccade = classed.kinds == SACCADE
-    first, last, mean_deg = unbroken_runs(classed, np.where(saccade, SACCADE, FIXATION))
+    first, last, mean_deg = unbroken_runs(classed, saccade)
     time_s, half_s, kept = classed.samples[:, 0], classed.interval_s / 2, ~saccade[first]
     return Fixations(time_s[first[kept]] - half_s, time_s[last[kept]] + half_s, mean_deg[kept])
 
 
 def unbroken_runs(classed: Classed, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, FloatArray]:
     """The first sample, last sample and mean position of each unbroken run of one kind."""
-    samples = classed.samples
-    edges = np.ones(len(samples) + 1, bool)
-    edges[1:-1] = (kinds[1:] != kinds[:-1]) | (samples[1:, 0] - samples[:-1, 0] > classed.longest_step_s)
-    cuts = edges.nonzero()[0]
-    first, stop = cuts[:-1], cuts[1:]
-    return first, stop - 1, np.add.reduceat(samples[:, 1:], first) / (stop - first)[:, None]
+    return _runs(classed.samples, kinds.astype(np.int8, copy=False), classed.longest_step_s)
+
+
+@routine
+def _runs(
+    samples: FloatArray, kinds: Kinds, longest_step_s: float
+) -> tuple[np.ndarray, np.ndarray, FloatArray]:
+    n, count = len(samples), 0
+    first, last, mean_deg = np.empty(n, np.intp), np.empty(n, np.intp), np.zeros((n, 2))
+    for i in range(n):
+        if i == 0 or kinds[i] != kinds[i - 1] or samples[i, 0] - samples[i - 1, 0] > longest_step_s:
+            first[count], count = i, count + 1
+        last[count - 1] = i
+        for axis in range(2):
+            mean_deg[count - 1, axis] += samples[i, 1 + axis]
+    for run in range(count):
+        for axis in range(2):
+            mean_deg[run, axis] /= last[run] + 1 - first[run]
+    return first[:count], last[:count], mean_deg[:count]

@@ -76,8 +76,8 @@ def on_screen(trace: GazeTrace, span_deg: tuple[float, float]) -> GazeTrace:
     """
 
     def beyond(xy_deg: FloatArray) -> BoolArray:
-        x_deg, y_deg = np.abs(xy_deg).T - EDGE_TOLERANCE_DEG
-        return (x_deg > span_deg[0] / 2) | (y_deg > span_deg[1] / 2)
+        x_off, y_off = (np.abs(xy_deg[:, axis]) > span_deg[axis] / 2 + EDGE_TOLERANCE_DEG for axis in (0, 1))
+        return x_off | y_off
 
     if (off := beyond(trace.xy_deg)).any():
         trace = replace(trace, xy_deg=np.where(off[:, None], np.nan, trace.xy_deg))

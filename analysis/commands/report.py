@@ -39,6 +39,7 @@ def report(
     """Write a page of findings, with every figure, table and number in files beside it."""
     from analysis.report.reuse import PAGE, STATS, load_files, report_key, store_files, write_files
     from analysis.running.models import choose_model
+    from analysis.running.processes import Helpers
     from analysis.writing.outputs import output_folder
     from experiment.study.schema import Study, load_study
 
@@ -53,17 +54,19 @@ def report(
             *filter(None, [stats["label"], *stats["warnings"], *stats["notices"]]), sep="\n", file=sys.stderr
         )
     else:
-        from analysis.report.build import build_report
-        from analysis.report.evidence import gather
-        from analysis.report.output import drawing_helpers, report_files
-        from analysis.sources import load_cohort
+        with Helpers() as helpers:
+            helpers.prepare("analysis.sources")
+            from analysis.report.build import build_report
+            from analysis.report.evidence import gather
+            from analysis.report.output import report_files
+            from analysis.sources import load_cohort
 
-        cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
-        options.show_notices(cohort)
-        chosen = choose_model(cohort.study.model, model, variant)
-        evidence = gather(cohort, model=chosen, runs=runs, seed=seed, scheduler=scheduler)
-        with drawing_helpers() as helpers:
-            files = report_files(build_report(evidence, published=published, ideal=ideal), helpers)
+            cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
+            options.show_notices(cohort)
+            chosen = choose_model(cohort.study.model, model, variant)
+            evidence = gather(cohort, model=chosen, runs=runs, seed=seed, scheduler=scheduler)
+            helpers.prepare(report_files.__module__)
+            files = report_files(build_report(evidence, published=published, ideal=ideal))
         if not chosen.embedding:  # Its network is a file that the key does not see.
             store_files(key, files)
     write_files(files, out)

@@ -15,6 +15,7 @@ from analysis.statistics.errors import NotComputable
 from analysis.statistics.estimates import crossed_mean, mean_interval
 from calibration.arrays import BoolArray
 from calibration.frames import FrameGaze
+from model.compilation import map_threads
 from stimuli.scene import FloatArray, Scene
 
 RISK_DEG = 2.5
@@ -69,23 +70,28 @@ def timing_tests(timing: pd.DataFrame) -> pd.DataFrame:
 def _risk_table(
     trials: pd.DataFrame, gazes: Sequence[FrameGaze | None], scenes: Mapping[str, Scene]
 ) -> pd.DataFrame:
-    counts, shares = dict[int, int](), []
-    for name, rows in trials.groupby("scene", sort=False).indices.items():
-        scene = scenes[name]
-        usable = [(row, gaze) for row in rows if (gaze := gazes[row]) is not None]
+    def of_scene(shown: tuple[str, np.ndarray]) -> list[tuple[int, int, FloatArray]]:
+        """For each trial with saccades: its row, their number, and their mean risk (2, lags)."""
+        scene, usable = scenes[shown[0]], [(row, gaze) for row in shown[1] if (gaze := gazes[row])]
         if not (usable and scene.load):
-            continue
+            return []
         trial, risk = _goal_risk(scene, [gaze for _, gaze in usable])
         which, first, saccades = np.unique(trial, return_index=True, return_counts=True)
-        counts |= {usable[index][0]: count for index, count in zip(which, saccades, strict=True)}
-        both = np.stack([risk[0], risk[1:].mean(axis=0)], axis=1)
-        shares += list(np.add.reduceat(both, first) / saccades[:, None, None])
-    if not shares:
+        means = (
+            np.add.reduceat(np.stack([risk[0], risk[1:].mean(axis=0)], axis=1), first)
+            / saccades[:, None, None]
+        )
+        return list(zip([usable[index][0] for index in which], saccades, means, strict=True))
+
+    by_scene = list(trials.groupby("scene", sort=False).indices.items())
+    found = [trial for own in map_threads(of_scene, by_scene, None) for trial in own]
+    if not found:
         raise NotComputable(
             f"No saccade of {SHORTEST_SACCADE_DEG:g}° or more lands within {GOAL_DEG:g}° of a target, "
             f"at least {LAGS_S[-1]:g} s from both ends of its trial."
         )
-    table = trials.iloc[list(counts)].assign(saccades=list(counts.values()))
+    rows, counts, shares = map(list, zip(*found, strict=True))
+    table = trials.iloc[rows].assign(saccades=counts)
     table = table.iloc[np.arange(len(table)).repeat(len(LAGS_S))].reset_index(drop=True)
     own, control = np.swapaxes(shares, 0, 1).reshape(2, -1)
     return table.assign(lag_s=np.tile(LAGS_S, len(shares)), at_risk=own, control=control)

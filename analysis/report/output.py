@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import matplotlib as mpl
@@ -12,43 +13,27 @@ from analysis.report.content import Omission, Plot, Report, Table
 from analysis.report.page import render_page
 from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files, write_files
 from analysis.running import cache
-from analysis.running.processes import Helpers
+from analysis.running.processes import share_out
 from analysis.writing.figures.theme import figure_files
 from analysis.writing.tables import csv_bytes
 
 FORMAT = "motgaze report 1"
 
 
-def drawing_helpers() -> Helpers:
-    """Start these before a report is built, and they are ready to draw its figures when it is."""
-    helpers = Helpers(_drawn)
-    helpers.start()
-    return helpers
-
-
-def write_report(report: Report, out: Path, helpers: Helpers | None = None) -> None:
+def write_report(report: Report, out: Path) -> None:
     """Write index.html, stats.json, tables/ and figures/."""
-    write_files(report_files(report, helpers), out)
+    write_files(report_files(report), out)
 
 
-def report_files(report: Report, helpers: Helpers | None = None) -> Files:
+def report_files(report: Report) -> Files:
     """Each file of the report's folder, by name."""
-    plots = report.parts(Plot)
-    with helpers or Helpers(_drawn) as drawing:
-        results = drawing.share([(plot, report.label) for plot in plots], "Drawing")
-    drawn = {plot.name: files for plot, files in zip(plots, results, strict=True)}
-    figures = {
-        f"figures/{name}{kind}": content for name, files in drawn.items() for kind, content in files.items()
-    }
-    tables = {
-        f"tables/{table.name}.csv": csv_bytes(
-            table.frame.assign(label=report.label) if report.label else table.frame
-        )
-        for table in report.parts(Table)
-    }
-    page = render_page(report, {name: files[".svg"] for name, files in drawn.items()})
-    stats = statistics_json(report, (PAGE, STATS, *tables, *figures))
-    return tables | figures | {PAGE: page.encode(), STATS: stats.encode()}
+    # Tables and figures are one job, so that no core waits for the others. The long tables come first.
+    parts = [*sorted(report.parts(Table), key=lambda table: -table.frame.size), *report.parts(Plot)]
+    made = share_out(partial(_files_of, report.label), parts, "Drawing")
+    files = dict(sorted(file for own in made for file in own.items()))
+    page = render_page(report, {plot.name: files[f"figures/{plot.name}.svg"] for plot in report.parts(Plot)})
+    stats = statistics_json(report, (PAGE, STATS, *files))
+    return files | {PAGE: page.encode(), STATS: stats.encode()}
 
 
 def statistics_json(report: Report, files: tuple[str, ...]) -> str:
@@ -89,8 +74,13 @@ def _plain(value: np.generic) -> object:
     return value.item()
 
 
-def _drawn(part: tuple[Plot, str]) -> dict[str, bytes]:
-    plot, label = part
+def _files_of(label: str, part: Table | Plot) -> Files:
+    if isinstance(part, Table):
+        return {f"tables/{part.name}.csv": csv_bytes(part.frame.assign(label=label) if label else part.frame)}
+    return {f"figures/{part.name}{kind}": content for kind, content in _drawn(part, label).items()}
+
+
+def _drawn(plot: Plot, label: str) -> dict[str, bytes]:
     data = [part.to_csv() if isinstance(part, pd.DataFrame) else part for part in plot.arguments]
     key = cache.fingerprint(plot.name, data, label, mpl.__version__)
     if (files := load_files(key)) is None:

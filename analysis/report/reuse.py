@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -36,9 +37,10 @@ def _stamps(folder: Path, seen: set[Path]) -> Iterator[tuple[str, int, int, int]
             folders.clear()
             continue
         seen.add(real)
-        for path in filter(Path.exists, (real / name for name in names)):
-            stat = path.stat()
-            yield str(path), stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns
+        for path in (f"{real}{os.sep}{name}" for name in names):  # Thousands of `Path`s would take a while.
+            with suppress(OSError):
+                stat = os.stat(path)  # noqa: PTH116
+                yield path, stat.st_size, stat.st_ctime_ns, stat.st_mtime_ns
 
 
 def load_files(key: str | None) -> Files | None:

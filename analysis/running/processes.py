@@ -5,6 +5,7 @@ job is no slower for them. If a helper fails in any way, its part is done again 
 raised with its own traceback.
 """
 
+import gc
 import math
 import os
 import pickle
@@ -13,10 +14,13 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, nullcontext, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from importlib import import_module
 from tempfile import TemporaryDirectory
 from threading import Condition, Thread
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import cloudpickle
 
@@ -34,26 +38,36 @@ WORTH_S = 1.5
 _OPTIONS = ["-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"]
 
 
+_open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
+
+
 def share_out(work: Callable[[Part], Result], parts: Sequence[Part], description: str) -> list[Result]:
     """`work` on each part, in order. A helper has only a copy of `work`, so what that changes is lost.
 
-    A part may be begun twice.
+    A part may be begun twice. Inside `with Helpers()`, those are used.
     """
-    with Helpers(work) as helpers:
-        return helpers.share(parts, description)
+    with nullcontext(given) if (given := _open.get()) else Helpers() as helpers:
+        results = dict(progress(helpers.finishing(work, parts), description, len(parts)))
+    return [results[position] for position in range(len(parts))]
 
 
-class Helpers(Generic[Part, Result]):
-    """For one job, whose helpers can `start` before its parts are known."""
+@dataclass(eq=False)
+class _Job:
+    waiting: deque[tuple[int, Any]] = field(default_factory=deque)
+    answers: deque[tuple[int, Any]] = field(default_factory=deque)
+    opening: bytes = b""
+    """The message that makes a helper ready for the parts."""
 
-    def __init__(self, work: Callable[[Part], Result]) -> None:
-        self._work, self._started, self._ended = work, False, False
-        self._at_end = ExitStack()
-        self._changed = Condition()
-        self._waiting: deque[tuple[int, Part]] = deque()
-        self._answers: deque[tuple[int, Result]] = deque()
+
+class Helpers:
+    """Processes that serve each `share_out` in a `with` block, and end with it."""
+
+    def __init__(self) -> None:
+        self._job, self._started, self._ended = _Job(), False, False
+        self._at_end, self._changed = ExitStack(), Condition()
 
     def __enter__(self) -> Self:
+        self._at_end.callback(_open.reset, _open.set(self))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -62,47 +76,54 @@ class Helpers(Generic[Part, Result]):
             self._changed.notify_all()
         self._at_end.close()
 
-    def start(self) -> None:
-        if self._started or not (helpers := min(available_cores() - 1, MAX_HELPERS)):
-            return
-        self._started, pipe = True, subprocess.PIPE
-        with suppress(Exception):  # A user's model may refuse to be copied, with any error.
-            work, command = cloudpickle.dumps(self._work), [sys.executable, *_OPTIONS, *map(str, sys.path)]
-            # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
-            scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
-            env = os.environ | {"TMPDIR": self._at_end.enter_context(scratch)}
-            for _ in range(helpers):
-                process = subprocess.Popen(
-                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env
-                )
-                self._at_end.callback(process.wait)  # It must not write to a file after the job has ended.
-                self._at_end.callback(process.kill)
-                Thread(target=self._feed, args=(process, work), daemon=True).start()
+    def prepare(self, module: str) -> None:
+        """Have them import what the next job needs, while this process has other things to do."""
+        self._offer(_Job(), "import", module)
 
-    def share(self, parts: Sequence[Part], description: str) -> list[Result]:
-        with self._changed:
-            self._waiting.extend(enumerate(parts))
-            self._changed.notify_all()
-        results = dict(progress(self._finishing(len(parts)), description, len(parts)))
-        return [results[position] for position in range(len(parts))]
-
-    def _finishing(self, count: int) -> Iterator[tuple[int, Result]]:
-        quickest_s = math.inf
-        for done in range(count):
+    def finishing(
+        self, work: Callable[[Part], Result], parts: Sequence[Part]
+    ) -> Iterator[tuple[int, Result]]:
+        """Each part's position and result, as it ends."""
+        job, quickest_s = _Job(deque(enumerate(parts))), math.inf
+        for done in range(len(parts)):
             # The first part also loads compiled code, so it says little about the others.
-            if done and quickest_s * (count - done if done > 1 else 1) > WORTH_S:
-                self.start()
+            left_s = quickest_s * (len(parts) - done if done > 1 else 1) if done else 0
+            if job is not self._job and (self._started or left_s > WORTH_S):
+                self._offer(job, "work", work)
             with self._changed:
-                self._changed.wait_for(lambda: self._answers or self._waiting)
-                own = None if self._answers else self._waiting.popleft()
+                self._changed.wait_for(lambda: job.answers or job.waiting)
+                own = None if job.answers else job.waiting.popleft()
             if own:
                 began_s = time.perf_counter()
-                yield own[0], self._work(own[1])
+                yield own[0], work(own[1])
                 quickest_s = min(quickest_s, time.perf_counter() - began_s)
             else:
-                yield self._answers.popleft()
+                yield job.answers.popleft()
 
-    def _feed(self, process: subprocess.Popen[bytes], work: bytes) -> None:
+    def _offer(self, job: _Job, *opening: object) -> None:
+        if helpers := min(available_cores() - 1, MAX_HELPERS):
+            with suppress(Exception):  # A user's model may refuse to be copied, with any error.
+                self._start(helpers)
+                job.opening = cloudpickle.dumps(opening)
+        with self._changed:
+            self._job = job
+            self._changed.notify_all()
+
+    def _start(self, helpers: int) -> None:
+        if self._started:
+            return
+        self._started, pipe = True, subprocess.PIPE
+        # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
+        scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
+        env = os.environ | {"TMPDIR": self._at_end.enter_context(scratch)}
+        for _ in range(helpers):
+            command = [sys.executable, *_OPTIONS, *map(str, sys.path)]
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=env)
+            self._at_end.callback(process.wait)  # It must not write to a file after the job has ended.
+            self._at_end.callback(process.kill)
+            Thread(target=self._feed, args=(process,), daemon=True).start()
+
+    def _feed(self, process: subprocess.Popen[bytes]) -> None:
         def ask(message: bytes) -> Any:
             assert process.stdin
             assert process.stdout
@@ -110,30 +131,39 @@ class Helpers(Generic[Part, Result]):
             process.stdin.flush()
             return pickle.load(process.stdout)
 
-        taken = None
+        def has_news() -> bool:
+            return self._ended or bool(self._job.opening and (self._job is not job or job.waiting))
+
+        job, taken = _Job(), None
         with suppress(Exception), process:  # Whatever the fault is, the part is done here instead.
-            ask(work)
             while True:
                 with self._changed:
-                    self._changed.wait_for(lambda: self._waiting or self._ended)
+                    self._changed.wait_for(has_news)
                     if self._ended:
                         return
-                    taken = self._waiting.popleft()
-                answer = taken[0], ask(cloudpickle.dumps(taken[1]))
+                    job, taken = self._job, job.waiting.popleft() if job is self._job else None
+                answer = ask(cloudpickle.dumps(("part", taken[1])) if taken else job.opening)
                 with self._changed:
-                    self._answers.append(answer)
+                    job.answers.extend([(taken[0], answer)] if taken else [])
                     self._changed.notify_all()
         with self._changed:
-            self._waiting.extendleft([taken] if taken else [])
+            job.waiting.extendleft([taken] if taken else [])
             self._changed.notify_all()
 
 
 def serve() -> None:
-    """A helper's life: it reads the work, and then parts until its input ends."""
+    """A helper's life: it answers each message, until its input ends."""
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Nothing that the work prints may get among the answers.
-    work, answer = pickle.load(sys.stdin.buffer), None
+    gc.set_threshold(500_000)  # Sweeps for cycles through fresh imports would only delay its start.
     while True:
+        answer = None
+        match pickle.load(sys.stdin.buffer):
+            case "import", module:
+                import_module(module)
+            case "work", given:
+                work = given
+            case "part", part:
+                answer = work(part)
         answers.write(cloudpickle.dumps(answer))
         answers.flush()
-        answer = work(pickle.load(sys.stdin.buffer))

@@ -1,6 +1,7 @@
 """Where people look: classes of fixation, the spread of gaze, and its distance from the objects over time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,10 @@ from analysis.statistics.errors import NotComputable
 from analysis.statistics.estimates import mean_interval
 from analysis.statistics.frames import having
 from calibration.arrays import FloatArray
+from model.compilation import map_threads
 from stimuli.scene import Scene
+
+Result = TypeVar("Result")
 
 RADII_DEG = (4, 2)
 CLASSES = {
@@ -35,8 +39,12 @@ def gaze_measures(cohort: Cohort) -> pd.DataFrame:
     `spread_deg` is the paper's SD of distance from the top left corner, `rms_deg` the RMS distance from mean
     gaze. The rest are those of `checks.gaze.following`.
     """
-    corner_deg, tables = _corner_deg(cohort), []
-    for scene, rows, gaze_deg, distance_deg in _scene_gazes(cohort):
+    corner_deg = _corner_deg(cohort)
+
+    def measured(
+        scene: Scene, rows: list[int], gaze_deg: FloatArray, distance_deg: FloatArray
+    ) -> pd.DataFrame:
+        gaze_deg = gaze_deg.astype(float)
         centroid_deg = scene.xy_deg[:, scene.is_target].mean(axis=1)
         measures = _class_shares(scene, distance_deg, _length(gaze_deg - centroid_deg))
         for prefix, path_deg in (("", gaze_deg), ("centroid_", centroid_deg[None])):
@@ -45,8 +53,9 @@ def gaze_measures(cohort: Cohort) -> pd.DataFrame:
             measures[f"{prefix}rms_deg"] = np.sqrt((around_deg**2).mean(axis=1))
         measures |= following(gaze_deg, centroid_deg)
         columns = {name: np.broadcast_to(values, len(rows)) for name, values in measures.items()}
-        tables.append(pd.DataFrame(np.column_stack(list(columns.values())), rows, list(columns)))
-    if not tables:
+        return pd.DataFrame(np.column_stack(list(columns.values())), rows, list(columns))
+
+    if not (tables := _by_scene(measured, cohort)):
         raise NotComputable("No trial has usable gaze.")
     return pd.concat(tables).reindex(cohort.trials.index)
 
@@ -77,8 +86,10 @@ def distance_over_time(cohort: Cohort) -> pd.DataFrame:
     cohort = cohort.subset(with_clicks or usable)
     people, names = pd.factorize(cohort.trials["participant"])
     duration_s = max(np.ptp(cohort.scenes[name].time_s) for name in set(cohort.trials["scene"]))
-    sums, counts = np.zeros((2, len(names) * 4, TIME_BINS))
-    for scene, rows, _, distance_deg in _scene_gazes(cohort):
+
+    def summed(
+        scene: Scene, rows: list[int], _: FloatArray, distance_deg: FloatArray
+    ) -> tuple[np.ndarray, ...]:
         bins = ((scene.time_s - scene.time_s[0]) / duration_s * TIME_BINS).astype(int).clip(max=TIME_BINS - 1)
         in_bin = (bins[:, None] == np.arange(TIME_BINS)).astype(np.float32)
         selected = np.zeros((len(rows), len(scene.is_target)), int)
@@ -86,8 +97,13 @@ def distance_over_time(cohort: Cohort) -> pd.DataFrame:
             selected[position, list(cohort.selected[row] or ())] = 1
         cells = np.unique(cell := 4 * people[rows, None] + 2 * scene.is_target + selected)
         in_cell = (cells[:, None] == cell.ravel()).astype(float)
-        sums[cells] += in_cell @ (distance_deg.reshape(cell.size, -1) @ in_bin)
-        counts[cells] += np.outer(in_cell.sum(axis=1), in_bin.sum(axis=0))
+        binned = distance_deg.reshape(cell.size, -1) @ in_bin
+        return cells, in_cell @ binned, np.outer(in_cell.sum(axis=1), in_bin.sum(axis=0))
+
+    sums, counts = np.zeros((2, len(names) * 4, TIME_BINS))
+    for cells, total, count in _by_scene(summed, cohort):
+        sums[cells] += total
+        counts[cells] += count
     person, is_target, is_selected, time_bin = np.nonzero(counts.reshape(-1, 2, 2, TIME_BINS))
     means = pd.DataFrame(
         {
@@ -101,19 +117,21 @@ def distance_over_time(cohort: Cohort) -> pd.DataFrame:
     return mean_interval(means, "distance_deg", ["objects", "response", "time_s"])
 
 
-def _scene_gazes(cohort: Cohort) -> Iterator[tuple[Scene, list[int], FloatArray, FloatArray]]:
-    """Trials of one scene: their rows, gaze (trials, frames, 2) and distances (trials, objects, frames)."""
+def _by_scene(work: Callable[..., Result], cohort: Cohort) -> list[Result]:
+    """`work` on a scene, some rows, their gaze (rows, frames, 2) and distances (rows, objects, frames)."""
+
+    def on(part: tuple[Scene, list[tuple[int, FloatArray]]]) -> Result:
+        scene, (rows, gazes) = part[0], zip(*part[1], strict=True)
+        gaze_deg, (x_deg, y_deg) = np.array(gazes), np.ascontiguousarray(scene.xy_deg.T, np.float32)
+        gaze_x, gaze_y = np.ascontiguousarray(gaze_deg.transpose(2, 0, 1))[:, :, None]
+        return work(scene, list(rows), gaze_deg, np.sqrt((gaze_x - x_deg) ** 2 + (gaze_y - y_deg) ** 2))
+
+    parts = []
     for name, shown in cohort.rows_by_scene().items():
         scene = cohort.scenes[name]
-        x_deg, y_deg = np.ascontiguousarray(scene.xy_deg.T, np.float32)
-        usable = [
-            (row, gaze.xy_deg) for row in shown if scene.load and (gaze := cohort.gaze[row]) is not None
-        ]
-        for start in range(0, len(usable), _TRIALS_AT_ONCE):
-            rows, gazes = zip(*usable[start : start + _TRIALS_AT_ONCE], strict=True)
-            gaze_deg = np.array(gazes)
-            squared = (gaze_deg[:, None, :, 0] - x_deg) ** 2 + (gaze_deg[:, None, :, 1] - y_deg) ** 2
-            yield scene, list(rows), gaze_deg.astype(float), np.sqrt(squared)
+        usable = [(row, gaze.xy_deg) for row in shown if scene.load and (gaze := cohort.gaze[row])]
+        parts += [(scene, usable[at : at + _TRIALS_AT_ONCE]) for at in range(0, len(usable), _TRIALS_AT_ONCE)]
+    return map_threads(on, parts, None)
 
 
 def _class_shares(

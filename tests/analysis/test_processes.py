@@ -2,6 +2,7 @@ import ctypes
 import os
 import tempfile
 import time
+from collections import deque
 from pathlib import Path
 
 import numpy as np
@@ -38,9 +39,10 @@ def shared_with_a_helper(tmp_path, in_helper):
             time.sleep(0.01)
         return "here", part
 
-    with Helpers(work) as helpers:
-        helpers.start()
-        return helpers.share(["a", "b"], "Testing")
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        assert share_out(abs, [-1, -2], "An earlier job") == [1, 2]
+        return share_out(work, ["a", "b"], "Testing")
 
 
 def test_results_keep_their_order_whatever_the_work_prints(tmp_path):
@@ -64,9 +66,9 @@ def test_a_helper_leaves_no_temporary_file(tmp_path):
 
 def test_work_that_cannot_be_copied_is_done_here():
     pointer = ctypes.pointer(ctypes.c_int(2))  # Pickling this raises a ValueError.
-    with Helpers(lambda part: part * pointer[0]) as helpers:
-        helpers.start()
-        assert helpers.share([1, 2], "Testing") == [2, 4]
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        assert share_out(lambda part: part * pointer[0], [1, 2], "Testing") == [2, 4]
 
 
 def test_a_simulated_session_can_be_begun_twice(tmp_path, monkeypatch):
@@ -92,8 +94,8 @@ def test_a_helper_runs_no_file_from_the_current_folder(tmp_path, monkeypatch):
 def test_a_short_job_starts_no_helper_and_none_outlives_its_job():
     before = set(psutil.Process().children())
     assert not any(share_out(lambda _: set(psutil.Process().children()) - before, range(5), "Testing"))
-    with Helpers(abs) as helpers:
-        helpers.start()
+    with Helpers() as helpers:
+        helpers.prepare("math")
         [helper] = set(psutil.Process().children()) - before
     assert psutil.wait_procs([helper], timeout=10)[0] == [helper]
 
@@ -111,15 +113,14 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         next(folder.glob("sessions/*sim002/trials/0002.gaze.parquet")).write_bytes(b"cut")
         return load_cohort(folder), synthetic_cohort(study, observers)
 
-    alone, finishing = cohorts(tmp_path / "alone"), Helpers._finishing
-
-    def after_the_helper(helpers, count):
-        helpers.start()
+    def by_the_helper_alone(helpers, work, parts):
+        helpers._offer(job := processes._Job(deque(enumerate(parts))), "work", work)
         with helpers._changed:
-            assert helpers._changed.wait_for(lambda: len(helpers._answers) == count, timeout=120)
-        return finishing(helpers, count)
+            assert helpers._changed.wait_for(lambda: len(job.answers) == len(parts), timeout=120)
+        return iter(job.answers)
 
-    monkeypatch.setattr(Helpers, "_finishing", after_the_helper)
+    alone = cohorts(tmp_path / "alone")
+    monkeypatch.setattr(Helpers, "finishing", by_the_helper_alone)
     helped = cohorts(tmp_path / "helped")
     assert sum("has no live gaze" in notice for notice in helped[0].notices) == 1
     for one, other in zip(alone, helped, strict=True):
