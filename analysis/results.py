@@ -59,19 +59,21 @@ def make_report(
     from analysis.report.build import build_report
     from analysis.report.content import Omission, Table
     from analysis.report.evidence import gather
-    from analysis.report.output import PAGE, STATS, write_report
+    from analysis.report.output import report_files
+    from analysis.report.reuse import PAGE, STATS, write_files
     from analysis.writing.outputs import output_folder
 
     cohort = _opened(cohort)
     if out:
         output_folder("report", Path(out), cohort.path, PAGE, STATS)
     evidence = gather(cohort, model=model, runs=runs, seed=seed)
-    with Helpers() as helpers:
-        if out:
-            helpers.prepare(write_report.__module__)
+    if out:
+        with Helpers() as helpers:
+            helpers.prepare(report_files.__module__)
+            report, files = report_files(evidence, ideal=ideal)
+        write_files(files, Path(out))
+    else:
         report = build_report(evidence, ideal=ideal)
-        if out:
-            write_report(report, Path(out))
     tables = {table.name: table.frame for table in report.parts(Table)} | {
         "findings": pd.DataFrame(map(asdict, report.results)),
         "left_out": pd.DataFrame(map(asdict, report.parts(Omission)), columns=["analysis", "reason"]),

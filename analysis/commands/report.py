@@ -56,7 +56,6 @@ def report(
     else:
         with Helpers() as helpers:
             helpers.prepare("analysis.sources")
-            from analysis.report.build import build_report
             from analysis.report.evidence import gather
             from analysis.report.output import report_files
             from analysis.sources import load_cohort
@@ -66,7 +65,7 @@ def report(
             chosen = choose_model(cohort.study.model, model, variant)
             evidence = gather(cohort, model=chosen, runs=runs, seed=seed, scheduler=scheduler)
             helpers.prepare(report_files.__module__)
-            files = report_files(build_report(evidence, published=published, ideal=ideal))
+            _, files = report_files(evidence, published=published, ideal=ideal)
         if not chosen.embedding:  # Its network is a file that the key does not see.
             store_files(key, files)
     write_files(files, out)

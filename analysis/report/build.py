@@ -1,5 +1,6 @@
 """Run every analysis that a cohort allows."""
 
+from collections.abc import Iterator
 from importlib import metadata
 
 from analysis.report.clips import example_clips
@@ -39,27 +40,17 @@ def build_report(evidence: Evidence, *, published: bool = False, ideal: bool = F
 
     `published` lays the results of the paradigm's paper over the figures. `ideal` adds the ideal gaze.
     """
+    report, sections = begin_report(evidence, published=published, ideal=ideal)
+    report.sections.extend(sections)
+    return report
+
+
+def begin_report(evidence: Evidence, *, published: bool, ideal: bool) -> tuple[Report, Iterator[Section]]:
+    """A report with no sections yet, and those sections, each worked out only when it is asked for."""
     cohort, model = evidence.cohort, evidence.own.model
     pictures = any(scene.pictures or scene.occluder for scene in cohort.scenes.values())
     paper = published_results(pictures, model.variant) if published else Published()
     conclusion = "not_tested" if cohort.policy else gaze_conclusion(evidence)
-    sections = [accuracy_section(evidence, paper), design_section(evidence, paper)]
-    sections += [*performance_sections(evidence), differences_section(evidence, paper)]
-    if cohort.policy:
-        sections += [agreement_section(evidence), objects_section(evidence)]
-    else:
-        sections += [
-            looking_section(evidence, paper),
-            *eye_sections(evidence),
-            link_section(evidence, paper),
-            controls_section(evidence),
-            agreement_section(evidence),
-            objects_section(evidence),
-            ideal_section(evidence, search=ideal),
-        ]
-    if own_section := OWN_SECTIONS.get(type(model)):
-        sections.append(own_section(evidence, model, paper))
-    sections += [quality_section(evidence), methods_section(evidence), _data_section(evidence)]
     notices = [*(notice for notice in cohort.notices if notice not in cohort.warnings), *evidence.notes]
     notices += model.caveats
     if evidence.own.runs < ENOUGH_RUNS:
@@ -75,7 +66,7 @@ def build_report(evidence: Evidence, *, published: bool = False, ideal: bool = F
 
     title = cohort.study.name if cohort.sessions else cohort.path.resolve().name
     people = cohort.trials["participant"].nunique()
-    return Report(
+    report = Report(
         title,
         cohort.label,
         notices,
@@ -83,9 +74,32 @@ def build_report(evidence: Evidence, *, published: bool = False, ideal: bool = F
         f"{count(people, 'participant')}, {count(len(cohort.trials), 'trial')}",
         _model_summary(evidence),
         example_clips(evidence),
-        sections,
+        [],
         _settings(evidence),
     )
+    return report, _sections(evidence, paper, ideal)
+
+
+def _sections(evidence: Evidence, paper: Published, ideal: bool) -> Iterator[Section]:
+    model, has_gaze = evidence.own.model, not evidence.cohort.policy
+    yield accuracy_section(evidence, paper)
+    yield design_section(evidence, paper)
+    yield from performance_sections(evidence)
+    yield differences_section(evidence, paper)
+    if has_gaze:
+        yield looking_section(evidence, paper)
+        yield from eye_sections(evidence)
+        yield link_section(evidence, paper)
+        yield controls_section(evidence)
+    yield agreement_section(evidence)
+    yield objects_section(evidence)
+    if has_gaze:
+        yield ideal_section(evidence, search=ideal)
+    if own_section := OWN_SECTIONS.get(type(model)):
+        yield own_section(evidence, model, paper)
+    yield quality_section(evidence)
+    yield methods_section(evidence)
+    yield _data_section(evidence)
 
 
 def _model_summary(evidence: Evidence) -> str:

@@ -1,17 +1,19 @@
 """A report's files."""
 
 import json
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
 
+from analysis.report.build import begin_report
 from analysis.report.content import Omission, Plot, Report, Table
+from analysis.report.evidence import Evidence
 from analysis.report.page import render_page
-from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files, write_files
+from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files
 from analysis.running import cache
 from analysis.running.processes import share_out
 from analysis.writing.figures.theme import figure_files
@@ -20,20 +22,21 @@ from analysis.writing.tables import csv_bytes
 FORMAT = "motgaze report 1"
 
 
-def write_report(report: Report, out: Path) -> None:
-    """Write index.html, stats.json, tables/ and figures/."""
-    write_files(report_files(report), out)
+def report_files(evidence: Evidence, *, published: bool = False, ideal: bool = False) -> tuple[Report, Files]:
+    """What `build_report` gives, and each file of its folder by name."""
+    report, sections = begin_report(evidence, published=published, ideal=ideal)
 
+    def parts() -> Iterator[Table | Plot]:
+        """A helper can draw one section's figures while the next is worked out."""
+        for section in sections:
+            report.sections.append(section)
+            yield from (part for part in section.parts if isinstance(part, Table | Plot))
 
-def report_files(report: Report) -> Files:
-    """Each file of the report's folder, by name."""
-    # Tables and figures are one job, so that no core waits for the others. The long tables come first.
-    parts = [*sorted(report.parts(Table), key=lambda table: -table.frame.size), *report.parts(Plot)]
-    made = share_out(partial(_files_of, report.label), parts, "Drawing")
+    made = share_out(partial(_files_of, report.label), parts(), "Drawing")
     files = dict(sorted(file for own in made for file in own.items()))
     page = render_page(report, {plot.name: files[f"figures/{plot.name}.svg"] for plot in report.parts(Plot)})
     stats = statistics_json(report, (PAGE, STATS, *files))
-    return files | {PAGE: page.encode(), STATS: stats.encode()}
+    return report, files | {PAGE: page.encode(), STATS: stats.encode()}
 
 
 def statistics_json(report: Report, files: tuple[str, ...]) -> str:

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -41,14 +41,15 @@ _OPTIONS = ["-P", "-c", f"import sys; sys.path[:] = sys.argv[1:]; from {__name__
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
 
-def share_out(work: Callable[[Part], Result], parts: Sequence[Part], description: str) -> list[Result]:
+def share_out(work: Callable[[Part], Result], parts: Iterable[Part], description: str) -> list[Result]:
     """`work` on each part, in order. A helper has only a copy of `work`, so what that changes is lost.
 
-    A part may be begun twice. Inside `with Helpers()`, those are used.
+    A part may be begun twice. Inside `with Helpers()`, those are used, also while later parts are being made.
     """
     with nullcontext(given) if (given := _open.get()) else Helpers() as helpers:
-        results = dict(progress(helpers.finishing(work, parts), description, len(parts)))
-    return [results[position] for position in range(len(parts))]
+        count, finishing = helpers.share(work, parts)
+        results = dict(progress(finishing, description, count))
+    return [results[position] for position in range(count)]
 
 
 @dataclass(eq=False)
@@ -80,15 +81,24 @@ class Helpers:
         """Have them import what the next job needs, while this process has other things to do."""
         self._offer(_Job(), "import", module)
 
-    def finishing(
-        self, work: Callable[[Part], Result], parts: Sequence[Part]
+    def share(self, work: Callable[[Part], Result], parts: Iterable[Part]) -> tuple[int, Iterator]:
+        """The number of parts, and each one's position and result as it ends."""
+        job, count = _Job(), 0
+        if self._started:
+            self._offer(job, "work", work)
+        for count, part in enumerate(parts, start=1):
+            with self._changed:
+                job.waiting.append((count - 1, part))
+                self._changed.notify_all()
+        return count, self._finishing(job, work, count)
+
+    def _finishing(
+        self, job: _Job, work: Callable[[Part], Result], count: int
     ) -> Iterator[tuple[int, Result]]:
-        """Each part's position and result, as it ends."""
-        job, quickest_s = _Job(deque(enumerate(parts))), math.inf
-        for done in range(len(parts)):
+        quickest_s = math.inf
+        for done in range(count):
             # The first part also loads compiled code, so it says little about the others.
-            left_s = quickest_s * (len(parts) - done if done > 1 else 1) if done else 0
-            if job is not self._job and (self._started or left_s > WORTH_S):
+            if done and job is not self._job and quickest_s * (count - done if done > 1 else 1) > WORTH_S:
                 self._offer(job, "work", work)
             with self._changed:
                 self._changed.wait_for(lambda: job.answers or job.waiting)

@@ -117,10 +117,10 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         helpers._offer(job := processes._Job(deque(enumerate(parts))), "work", work)
         with helpers._changed:
             assert helpers._changed.wait_for(lambda: len(job.answers) == len(parts), timeout=120)
-        return iter(job.answers)
+        return len(parts), iter(job.answers)
 
     alone = cohorts(tmp_path / "alone")
-    monkeypatch.setattr(Helpers, "finishing", by_the_helper_alone)
+    monkeypatch.setattr(Helpers, "share", by_the_helper_alone)
     helped = cohorts(tmp_path / "helped")
     assert sum("has no live gaze" in notice for notice in helped[0].notices) == 1
     for one, other in zip(alone, helped, strict=True):

@@ -12,8 +12,8 @@ import pytest
 from typer.testing import CliRunner
 
 from analysis.cli import app
-from analysis.report import build, output, reuse
 from analysis.report import evidence as evidence_module
+from analysis.report import output, reuse
 from analysis.report.build import build_report
 from analysis.report.content import Table
 from analysis.report.evidence import gather
@@ -176,9 +176,9 @@ def test_a_second_run_simulates_and_draws_nothing_and_gives_the_same_bytes(writt
 def test_a_report_is_reused_only_while_its_data_and_options_stay(data, tmp_path, monkeypatch):
     folder, made = shutil.copytree(data, tmp_path / "data"), []
     monkeypatch.setattr(evidence_module, "gather", lambda cohort, **options: len(cohort.trials))
-    monkeypatch.setattr(build, "build_report", lambda trials, **options: made.append(trials))
     stats = {"headline": "", "label": "", "warnings": [], "notices": []}
-    monkeypatch.setattr(output, "report_files", lambda *_: {"stats.json": json.dumps(stats).encode()})
+    files = {"stats.json": json.dumps(stats).encode()}
+    monkeypatch.setattr(output, "report_files", lambda trials, **_: (made.append(trials), files))
     monkeypatch.setattr(reuse, "SETTLED_S", 0)
     command = "report", folder, "--out", folder / "results"
     for options in ((), (), ("--model", "attention"), ()):
@@ -199,7 +199,7 @@ def test_one_more_participant_costs_only_their_own_gazes(cohort, monkeypatch):
 def test_a_new_report_replaces_the_old_one_whole_and_spares_other_files(written, cohort, tmp_path):
     out = shutil.copytree(written, tmp_path / "out")
     (out / "figures/mine.png").touch()
-    output.write_report(build_report(gather(cohort.subset([0]), runs=16)), out)
+    reuse.write_files(output.report_files(gather(cohort.subset([0]), runs=16))[1], out)
     files = {path.relative_to(out).as_posix() for path in out.rglob("*.*") if ".motgaze" not in path.parts}
     assert files == {"figures/mine.png", *stats_of(out)["files"]}
     assert "figures/split_halves.svg" not in files
