@@ -92,7 +92,9 @@ class Emulator:
             f"Simulating {self.model.name}, values {len(self.nodes) + 1} to {len(self.nodes) + len(nodes)}"
         )
         trials = sum(len(showing.rows) for showing in self.rows.showings)
-        runs = 16 * int(np.clip(2500 // trials, 1, 4)) if self.model.is_quick else self.model.default_runs
+        # Nodes along one line lie so close that they average out each other's noise.
+        fewest = 8 if np.count_nonzero(np.ptp(nodes, axis=0)) <= 1 and len(nodes) > 8 else 16
+        runs = (16 * min(2500 // trials, 4) or fewest) if self.model.is_quick else self.model.default_runs
         shares, variance = simulator.responses(self.rows, models, runs, purpose)
         self.nodes = np.vstack([self.nodes, nodes])
         self.shares, self.variance = np.dstack([self.shares, shares]), np.hstack([self.variance, variance])
