@@ -31,7 +31,7 @@ RANK_TOLERANCE = 1e-4  # A component with less than this share of the features' 
 _SOURCE = hashlib.sha256(
     b"".join(
         Path(__file__).with_stem(name).read_bytes()
-        for name in ("appearance", "network", "rendering", "scene")
+        for name in ("appearance", "network", "rendering", "resnet", "scene")
     )
 ).hexdigest()
 """In every key of the cache, so that it holds no numbers from other code."""
@@ -50,14 +50,15 @@ class Whitening:
     @classmethod
     def of(cls, features: FloatArray, counts: Sequence[int] | None = None) -> "Whitening":
         """From a sample (crops, features), with how often each crop occurs."""
-        features = features.astype(float)
-        mean = np.average(features, axis=0, weights=counts)
-        variance, axes = np.linalg.eigh(np.cov(features.T, fweights=counts, bias=True))
-        rank = min(DIMENSIONS, int((variance > RANK_TOLERANCE**2 * (variance.sum() + mean @ mean)).sum()))
-        variance, axes = variance[::-1][:rank], axes[:, ::-1][:, :rank]
+        share = np.ones(len(features)) if counts is None else np.array(counts, float)
+        share /= share.sum()
+        mean = share @ features
+        _, sd, axes = np.linalg.svd((features - mean) * np.sqrt(share)[:, None], full_matrices=False)
+        rank = min(DIMENSIONS, int((sd > RANK_TOLERANCE * np.sqrt(sd @ sd + mean @ mean)).sum()))
+        sd, axes = sd[:rank], axes[:rank].T
         # An axis's sign is arbitrary, and would otherwise differ between machines.
         axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(rank)])
-        return cls(mean, np.pad(axes / np.sqrt(variance), ((0, 0), (0, DIMENSIONS - rank))))
+        return cls(mean, np.pad(axes / sd, ((0, 0), (0, DIMENSIONS - rank))))
 
     def __call__(self, features: FloatArray) -> Embeddings:
         return ((features - self.mean) @ self.matrix).astype(np.float32)

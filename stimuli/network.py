@@ -1,4 +1,4 @@
-"""The network that turns crops into features. The only module that needs the `appearance` extra."""
+"""The network that turns crops into features. It needs the `appearance` extra."""
 
 import hashlib
 from collections import deque
@@ -25,7 +25,6 @@ DEFAULT_REVISION = "34c2154c194f829b11125337b98c8f5f9965ff19"  # New weights mus
 # An object spans about 51 pixels of the paper's frames: ImageNet's 224 would add work, and no detail.
 INPUT_SIDE_PX = 64
 BATCH_SIZE = 128
-_EARLY_BATCH_SIZE = 16  # The first layers have large outputs and few weights, and the last ones the reverse.
 _MAX_THREADS = 8  # Each takes about 150 MB.
 IMAGENET_MEAN, IMAGENET_SD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
@@ -83,7 +82,7 @@ def network_identity(name: str) -> str:
 
 def load_network(name: str) -> Network:
     """The default ResNet50, or the user's own exported network."""
-    if not (find_spec("torch") and find_spec("transformers")):
+    if not all(map(find_spec, ("torch", "huggingface_hub", "safetensors"))):
         raise StimulusError(
             "The model's appearance needs a network, which is an extra. In the motgaze folder, run\n"
             '    python -m pip install ".[appearance]"\n'
@@ -94,33 +93,19 @@ def load_network(name: str) -> Network:
 
 @cache
 def _resnet() -> Network:
-    import torch
-    from transformers import ResNetForImageClassification
-    from transformers.utils import logging
+    from huggingface_hub import hf_hub_download
+    from safetensors.torch import load_file
 
-    logging.disable_progress_bar()
+    from stimuli.resnet import resnet50
+
     try:
-        backbone = ResNetForImageClassification.from_pretrained(
-            DEFAULT_NETWORK, revision=DEFAULT_REVISION, use_safetensors=True
-        ).resnet
+        weights = load_file(hf_hub_download(DEFAULT_NETWORK, "model.safetensors", revision=DEFAULT_REVISION))
     except OSError as error:
         raise StimulusError(
             f"{DEFAULT_NETWORK} (100 MB) could not be fetched from huggingface.co: {error}\n"
             "Run this once with an internet connection; the weights are then kept."
         ) from error
-    for layer in list(backbone.eval().modules()):
-        if hasattr(layer, "normalization"):  # Once trained it only scales and shifts, as a convolution can.
-            layer.convolution = torch.nn.utils.fuse_conv_bn_eval(layer.convolution, layer.normalization)
-            layer.normalization = torch.nn.Identity()
-        if isinstance(layer, torch.nn.ReLU):
-            layer.inplace = True
-    stages = backbone.to(memory_format=torch.channels_last).encoder.stages
-    early = torch.nn.Sequential(backbone.embedder, *stages[:2])
-    late = torch.nn.Sequential(*stages[2:], backbone.pooler)
-    forward = _on_arrays(
-        lambda batch: late(torch.cat([early(few) for few in batch.split(_EARLY_BATCH_SIZE)]))
-    )
-    return Network(forward, BATCH_SIZE, (INPUT_SIDE_PX,) * 2, cores=_a_batch_for_each_core)
+    return Network(_on_arrays(resnet50(weights)), BATCH_SIZE, (INPUT_SIDE_PX,) * 2, _a_batch_for_each_core)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("analysis", "calibration", "experiment", "model", "stimuli")
-EXTRAS = ("psychopy", "pyglet", "pylink", "torch", "transformers", "distributed")
+EXTRAS = ("psychopy", "pyglet", "pylink", "torch", "safetensors", "distributed")
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from stimuli.network import Network, load_network, network_identity
 from stimuli.rendering import Palette
 from stimuli.scene import Occluder
 
-needs_torch = pytest.mark.skipif(not find_spec("transformers"), reason="needs the appearance extra")
+needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="needs the appearance extra")
 
 
 @pytest.fixture(autouse=True)
@@ -150,6 +150,18 @@ def test_the_real_resnet_finds_a_picture_most_like_its_own_category(occlusion_se
     assert features.shape == (16, 2048)
     likeness = np.corrcoef(features) - 2 * np.eye(16)
     assert np.mean(likeness.argmax(axis=1) // 4 == np.arange(16) // 4) >= 0.8  # Chance is 0.2.
+
+
+@needs_torch
+@pytest.mark.xdist_group("torch")
+def test_the_resnet_gives_the_features_of_its_publishers_implementation():
+    """The expected numbers are from `ResNetForImageClassification` of transformers 5.27."""
+    ramp = Image.linear_gradient("L")
+    picture = Image.merge("RGB", [ramp, Image.radial_gradient("L"), ramp.rotate(90)])
+    [features] = load_network("microsoft/resnet-50").features([picture])
+    np.testing.assert_allclose(
+        [*features[[1815, 341, 1968]], features.sum()], [5.9436, 5.8965, 4.9548, 157.9865], rtol=1e-4
+    )
 
 
 @needs_torch
