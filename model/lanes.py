@@ -49,10 +49,15 @@ class _VectorModel(models.PrimitiveModel):
 
 def empty_lanes(*shape: int) -> NDArray[np.float32]:
     """An array (*shape, LANES) in which no set of lanes straddles two cache lines, which would be slow."""
-    size = math.prod(shape) * LANES
+    return empty_aligned(*shape, LANES)
+
+
+def empty_aligned(*shape: int) -> NDArray[np.float32]:
+    """An array that begins where a set of lanes may."""
+    size = math.prod(shape)
     buffer = np.empty(size + LANES, np.float32)
     skip = -buffer.ctypes.data // buffer.itemsize % LANES
-    return buffer[skip : skip + size].reshape(*shape, LANES)
+    return buffer[skip : skip + size].reshape(shape)
 
 
 @intrinsic

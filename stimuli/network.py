@@ -60,9 +60,9 @@ class Network:
         batch = np.zeros((self.batch_size, *self.size_px[::-1], 3), np.float32)
         for i, crop in enumerate(crops):
             batch[i] = np.asarray(crop.resize(self.size_px, Image.Resampling.BILINEAR))
-        batch /= 255
-        batch -= np.array(IMAGENET_MEAN, np.float32)
-        batch /= np.array(IMAGENET_SD, np.float32)
+        rows = batch.reshape(-1, 3 * self.size_px[0])  # NumPy is slow along an axis of three.
+        rows -= 255 * np.tile(np.array(IMAGENET_MEAN, np.float32), self.size_px[0])
+        rows /= 255 * np.tile(np.array(IMAGENET_SD, np.float32), self.size_px[0])
         return self.forward(batch.transpose(0, 3, 1, 2)).reshape(self.batch_size, -1)[: len(crops)]
 
 

@@ -33,11 +33,8 @@ def resnet50(weights: Mapping[str, Tensor]) -> Callable[[Tensor], Tensor]:
             for block in range(BLOCKS_IN_STAGE[stage]):
                 name, stride = f"encoder.stages.{stage}.layers.{block}", 2 if stage and not block else 1
                 y = layer(layer(x, f"{name}.layer.0").relu_(), f"{name}.layer.1", stride).relu_()
-                x = (
-                    layer(y, f"{name}.layer.2")
-                    .add_(x if block else layer(x, f"{name}.shortcut", stride))
-                    .relu_()
-                )
+                shortcut = x if block else layer(x[..., ::stride, ::stride], f"{name}.shortcut")
+                x = layer(y, f"{name}.layer.2").add_(shortcut).relu_()
         return x
 
     def early(x: Tensor) -> Tensor:

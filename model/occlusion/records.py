@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.assignment import Workspace, workspace
+from model.lanes import empty_aligned
 from model.stimulus import FloatArray, IntArray
 
 Record = Any
@@ -105,14 +106,16 @@ class State(NamedTuple):
 
 def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> State:
     """Room for this many detections a step and this many living tracks, which must be no fewer."""
+    rows = empty_aligned(detections + tracks * (memory + 1), dimensions)
+    rows[:] = 0
     return State(
         np.zeros(detections, DETECTION),
         np.zeros(tracks, TRACK),
         np.arange(tracks),
         Memory(
-            np.empty((detections, dimensions), np.float32),
-            np.zeros((tracks, memory, dimensions), np.float32),
-            np.zeros((tracks, dimensions), np.float32),
+            rows[:detections],
+            rows[detections : detections + tracks * memory].reshape(tracks, memory, dimensions),
+            rows[detections + tracks * memory :],
             np.empty((tracks, memory)),
             np.empty((tracks, memory, memory)),
             np.empty((memory + 2, memory)),
