@@ -62,6 +62,7 @@ def measure(bench: Bench, size: str, only: str, repeats: int, seed: int) -> dict
     participants, trials = SIZES[size]
     if not bench.data.exists():
         bench.make("-m", "benchmarks.inputs", bench.data, participants, trials, seed)
+        run_python("-m", "benchmarks.eyelink_input", bench.data / "records", bench.data / "eyelink")
     print(f"\n{size}: {participants} participants × {trials} trials\n")
     print(f"| {'':30} | Seconds |   CPU s |      MB | Earlier |   CPU s |      MB |   Ratio |")
     print(f"| {'---':30} |" + "     ---:|" * 7, flush=True)
