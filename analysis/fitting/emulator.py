@@ -94,7 +94,8 @@ class Emulator:
         trials = sum(len(showing.rows) for showing in self.rows.showings)
         # Nodes along one line lie so close that they average out each other's noise.
         fewest = 8 if np.count_nonzero(np.ptp(nodes, axis=0)) <= 1 and len(nodes) > 8 else 16
-        runs = (16 * min(2500 // trials, 4) or fewest) if self.model.is_quick else self.model.default_runs
+        most = 4 if self.rows.cohort else 2  # A cell is a mean over scenes, which differ more than runs do.
+        runs = (16 * min(2500 // trials, most) or fewest) if self.model.is_quick else self.model.default_runs
         shares, variance = simulator.responses(self.rows, models, runs, purpose)
         self.nodes = np.vstack([self.nodes, nodes])
         self.shares, self.variance = np.dstack([self.shares, shares]), np.hstack([self.variance, variance])
