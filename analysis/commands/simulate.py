@@ -31,8 +31,7 @@ def simulate(
         write_csv(simulation.simulation_table(cohort, result), draft)
     trials, done = len(result.accuracy), result.accuracy[result.accuracy >= 0]
     mean = f", mean model accuracy {done.mean():.3f}" if len(done) else ""
-    print(
-        f"Simulated {len(done):,} of {count(trials, 'trial')} × {runs} runs ({chosen.name}){mean}. Wrote {out}."
-    )
+    which = f"{len(done):,} of {count(trials, 'trial')}"
+    print(f"Simulated {which} × {runs} runs ({chosen.name}){mean}. Wrote {out}.")
     if len(done) < trials:
         print(f"No usable gaze, so no result, for {count(trials - len(done), 'trial')}. See gaze_status.")
