@@ -14,7 +14,7 @@ from analysis.running.parallel import as_finished
 from analysis.running.scene_job import SceneJob, run_scene
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.interface import Model
 from model.registry import ModelLike
 from stimuli.progress import progress
@@ -78,7 +78,7 @@ def simulate(
         for view, shown in cohort.rows_by_view().items()
         if (usable := [row for row in shown if gaze[row] is not None and questions[row].kind != "watch"])
     }
-    stimuli = model_stimuli(
+    stimuli = stimuli_for(
         {scene: cohort.scenes[scene] for scene, _ in rows}, cohort.trial_set, model, cohort.study.display
     )
 

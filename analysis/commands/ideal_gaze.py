@@ -45,7 +45,7 @@ def ideal_gaze(
     from analysis.sources import load_scenes, load_source_study
     from analysis.writing.outputs import output_file, output_folder
     from analysis.writing.tables import write_csv
-    from experiment.study.model_input import model_stimuli
+    from experiment.study.model_input import stimuli_for
     from experiment.study.schema import Study, load_study
 
     output = output_file("ideal-gaze", out, source)
@@ -60,7 +60,7 @@ def ideal_gaze(
         print(f"{source}: the scenes have pictures, which the {chosen.name} model ignores.", file=sys.stderr)
 
     scenes = _with_targets(scenes, source)
-    stimuli = _as_shown(model_stimuli(scenes, trial_set, chosen, stated.display), stated, source)
+    stimuli = _as_shown(stimuli_for(scenes, trial_set, chosen, stated.display), stated, source)
     paths = ideal_paths(stimuli, chosen, seed=seed, scheduler=scheduler)
     with output.writing() as draft:
         write_csv(path_table(paths), draft)

@@ -9,7 +9,7 @@ from analysis.fitting.baselines import FOLDS
 from analysis.fitting.cell_data import CELL
 from analysis.fitting.data import Rows, Showing, rows_of
 from experiment.record.ids import seed_of
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.policies import POLICIES
 from stimuli.design import Design
 from stimuli.generation import generate
@@ -36,7 +36,7 @@ def cell_rows(cells: pd.DataFrame, design: Design, policy: str, scenes: int, pur
                 f"No scenes can be made for load {load:g}: {error.errors()[0]['msg']}"
             ) from None
         trial_set = generate(own)
-        for name, stimulus in model_stimuli(trial_set.scenes, trial_set, None).items():
+        for name, stimulus in stimuli_for(trial_set.scenes, trial_set, None).items():
             stimuli[f"{row} {name}"] = stimulus
             showings.append(Showing(f"{row} {name}", np.array([row]), [POLICIES[policy](stimulus)]))
     by_load = cells["load"].nunique() >= MIN_LOADS_TO_LEAVE_OUT

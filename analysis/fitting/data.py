@@ -17,7 +17,7 @@ from analysis.running.cache import Arrays
 from analysis.running.parallel import run_parts
 from analysis.statistics.quality import exclusions
 from experiment.record.ids import seed_of
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.interface import Model
 from model.stimulus import FloatArray, IntArray, Mask, Stimulus
 from model.trackers import track
@@ -64,7 +64,7 @@ class Rows:
         if cohort is None or not model.needs_trial_set:
             return self
         scenes = {name: cohort.scenes[name] for name in self.stimuli}
-        return replace(self, stimuli=model_stimuli(scenes, cohort.trial_set, model, cohort.study.display))
+        return replace(self, stimuli=stimuli_for(scenes, cohort.trial_set, model, cohort.study.display))
 
     def accuracy(self, shares: FloatArray, rows: IntArray | slice = slice(None)) -> FloatArray:
         return np.sum(shares * self.scoring[rows], axis=-1)
@@ -109,7 +109,7 @@ def trial_rows(cohort: Cohort) -> Rows:
     ]
     scenes = {name: cohort.scenes[name] for name in by_scene}
     table = cohort.trials[[*IDS, *cohort.factors, "accuracy"]].assign(fold=scene_folds(cohort.trials) + 1)
-    return rows_of(table, showings, model_stimuli(scenes, cohort.trial_set, None), cohort)
+    return rows_of(table, showings, stimuli_for(scenes, cohort.trial_set, None), cohort)
 
 
 def fittable(cohort: Cohort, each: bool) -> tuple[Cohort, list[str]]:

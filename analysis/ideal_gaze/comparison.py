@@ -11,7 +11,7 @@ from analysis.ideal_gaze.saccades import policy_risk, risk_curve, saccade_risk, 
 from analysis.running.models import choose_model
 from analysis.simulation import simulate
 from analysis.statistics.errors import NotComputable
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.registry import ModelLike
 
 
@@ -60,7 +60,7 @@ def standing(
     cohort = replace(cohort, trials=cohort.trials.assign(response_kind="mark_all"))
     model = choose_model(cohort.study.model, model)
     scenes = {name: cohort.scenes[name] for name in sorted(set(cohort.trials["scene"]))}
-    stimuli = model_stimuli(scenes, cohort.trial_set, model, cohort.study.display)
+    stimuli = stimuli_for(scenes, cohort.trial_set, model, cohort.study.display)
     paths = ideal_paths(stimuli, model, seed=seed, scheduler=scheduler)
     accuracy = gaze_accuracy(scenes, stimuli, paths, model, runs=runs, seed=seed, scheduler=scheduler)
     own = simulate(cohort, model=model, runs=runs, seed=seed, scheduler=scheduler)

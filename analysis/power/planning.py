@@ -21,7 +21,7 @@ from analysis.statistics.estimates import MIN_SCENES
 from analysis.statistics.link import MIN_PARTICIPANTS
 from analysis.synthesis import synthetic_cohort
 from experiment.study.conditions import conditions_of
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from experiment.study.scenes import SceneShares
 from experiment.study.schema import Study
 from model.interface import Model
@@ -87,7 +87,7 @@ def plan_from_study(
         people = _simulated_people(study, model, request, trial_set)
         return plan_from_pilot(people, request, scheduler, model=model)
     request = _completed(request, model, len(trial_set.scenes), most_trials=len(trial_set.scenes))
-    stimuli = model_stimuli(trial_set.scenes, trial_set, model, study.display)
+    stimuli = stimuli_for(trial_set.scenes, trial_set, model, study.display)
     judges, fresh = (_pool(stimuli, model, request, scheduler, fresh=fresh) for fresh in (False, True))
     ranking = rank_scenes(pd.DataFrame(judges.accuracy, columns=judges.scenes), trial_set.scenes)
     power = _power(fresh, request.trials, request, scheduler)
@@ -151,7 +151,7 @@ def plan_from_pilot(
     if not _is_plain(study) or any(cohort.masks()) or set(cohort.questions()) != {Question()}:
         none = pd.DataFrame()
         return Plan(_with_link(tests, power), power, none, none, None, request, study, model)
-    stimuli = model_stimuli(scenes, cohort.trial_set, model, study.display)
+    stimuli = stimuli_for(scenes, cohort.trial_set, model, study.display)
     fresh = _pool(stimuli, model, request, scheduler, fresh=True)
     return _with_short_set(
         tests,

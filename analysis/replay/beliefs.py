@@ -15,7 +15,7 @@ from analysis.reading.raw import ProbeDot, Source
 from analysis.running.models import choose_model
 from analysis.simulation import scene_seed
 from calibration.frames import FrameGaze
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.interface import Model
 from model.registry import ModelLike
 from model.stimulus import Mask
@@ -190,7 +190,7 @@ def _run(
     cohort: Cohort, scene: Scene, gaze: FrameGaze, model: Model, runs: int, seed: int, number: int | None
 ) -> Run:
     """For a cohort of one trial."""
-    stimulus = model_stimuli({scene.id: scene}, cohort.trial_set, model, cohort.study.display)[scene.id]
+    stimulus = stimuli_for({scene.id: scene}, cohort.trial_set, model, cohort.study.display)[scene.id]
     stimulus, [question] = replace(stimulus, mask=cohort.masks()[0]), cohort.questions()
     tracking = track(stimulus, gaze.xy_deg, model, runs=runs, seed=scene_seed(seed, scene.id), beliefs=True)
     beliefs, n_correct = tracking.beliefs, question.n_correct(tracking.chosen[0], scene.is_target)

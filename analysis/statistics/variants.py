@@ -17,7 +17,7 @@ from analysis.statistics.frames import paired
 from analysis.statistics.link import MIN_PARTICIPANTS
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.occlusion.parameters import OcclusionModel
 from model.occlusion.tracker import PAPER_SLOPES, track_slopes
 from model.stimulus import Stimulus
@@ -88,7 +88,7 @@ def slope_grid(
     # Chosen by a hash, so that one more participant changes the choice for few scenes.
     order = both["participant"].str.cat([both["trial"], both["scene"]], sep=" ").map(seed_of).sort_values()
     rows = both.loc[order.index].groupby("scene").head(GAZES_PER_SCENE).groupby("scene").groups
-    stimuli = model_stimuli(
+    stimuli = stimuli_for(
         {name: cohort.scenes[name] for name in rows}, cohort.trial_set, model, cohort.study.display
     )
     parts = [

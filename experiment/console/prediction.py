@@ -15,7 +15,7 @@ from experiment.record.files import read_json
 from experiment.record.materials import Materials
 from experiment.record.schema import TrialRecord
 from experiment.record.session import Session, read_session
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from experiment.study.schema import Study
 from model.trackers import track
 
@@ -27,7 +27,7 @@ def predict(session: Session, materials: Materials, study: Study, trial: TrialRe
     gaze = gaze_per_frame(session.live_gaze(trial), scene.time_s, parser=study.tracker.parser)
     if gaze is None or not scene.load:
         return {"why_not": "There was no gaze." if scene.load else "There were no targets."}
-    [stimulus] = model_stimuli({scene.id: scene}, task.trial_set, model, task.condition.display).values()
+    [stimulus] = stimuli_for({scene.id: scene}, task.trial_set, model, task.condition.display).values()
     stimulus = replace(stimulus, mask=task.procedure.mask)
     tracking = track(stimulus, gaze.xy_deg, model, runs=model.default_runs, threads=1)
     return {"model": model.name, "share": float(tracking.accuracy[0]), "targets": scene.load}

@@ -8,7 +8,7 @@ import numpy as np
 
 from experiment.study.conditions import Condition
 from experiment.study.errors import StudyError
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from model.ideal_gaze import GazePath, ideal_gaze
 from model.interface import Model
 from model.policies import POLICIES
@@ -24,7 +24,7 @@ def cue_path(scene: Scene, condition: Condition, trial_set: TrialSet, model: Mod
     if cue == "centre":  # The one that needs no targets.
         return np.zeros((len(scene.time_s), 2))
     if cue == "ideal" or cue in POLICIES:
-        [stimulus] = model_stimuli({scene.id: scene}, trial_set, model, condition.display).values()
+        [stimulus] = stimuli_for({scene.id: scene}, trial_set, model, condition.display).values()
         stimulus = replace(stimulus, mask=condition.procedure.mask)
         return ideal_gaze(stimulus, model).at(scene.time_s) if cue == "ideal" else POLICIES[cue](stimulus)
     if not Path(cue).is_file() or (stat := Path(cue).stat()).st_size > MAX_FILE_BYTES:

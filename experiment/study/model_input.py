@@ -22,6 +22,18 @@ def model_stimuli(
     model: the model that will see them. Appearance is computed only if it needs that.
     display: the study's, in whose colours the model sees the pictures.
     """
+    return stimuli_for(scenes, trial_set, model, display, hidden_too=True)
+
+
+def stimuli_for(
+    scenes: Mapping[str, Scene],
+    trial_set: TrialSet | None,
+    model: Model | None,
+    display: Display = _PLAIN,
+    *,
+    hidden_too: bool = False,
+) -> dict[str, Stimulus]:
+    """`model_stimuli` for this very model: what it cannot detect is not embedded, which saves a quarter."""
     if model and model.needs_trial_set and trial_set is None:
         raise StudyError(
             f"The {model.name} model needs the objects' sizes, pictures and occluder, which plain tables "
@@ -34,8 +46,9 @@ def model_stimuli(
         network = named(
             embedding.network, "give --study a file that has `model: {kind: occlusion, network: FILE.pt2}`."
         )
+        least_share = 0 if hidden_too else embedding.least_share
         appearance = embed_scenes(
-            trial_set, list(scenes), embedding.rate_hz, network, display.palette, embedding.least_share
+            trial_set, list(scenes), embedding.rate_hz, network, display.palette, least_share
         )
     return {
         name: Stimulus(

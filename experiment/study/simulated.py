@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from experiment.study.model_input import model_stimuli
+from experiment.study.model_input import stimuli_for
 from experiment.study.presentation import Display
 from experiment.study.task import Answer, Dot, Task
 from model.interface import Model
@@ -40,7 +40,7 @@ class Simulator:
     def take_in(self, trial_set: TrialSet, display: Display) -> None:
         """Prepare all scenes at once, which for a model that looks at pictures is much quicker."""
         scenes = {name: scene for name, scene in trial_set.scenes.items() if scene.load}
-        for name, stimulus in model_stimuli(scenes, trial_set, self.model, display).items():
+        for name, stimulus in stimuli_for(scenes, trial_set, self.model, display).items():
             self._stimuli[name, display] = stimulus
 
     def act(self, task: Task, observer: Observer, seed: int) -> Act:
@@ -68,7 +68,7 @@ class Simulator:
             return stimulus
         if not scene.load:  # With no targets, the eyes follow objects of their own choosing.
             scene = replace(scene, is_target=np.arange(len(scene.is_target)) % 2 == 0)
-        [stimulus] = model_stimuli({scene.id: scene}, task.trial_set, self.model, display).values()
+        [stimulus] = stimuli_for({scene.id: scene}, task.trial_set, self.model, display).values()
         if not task.procedure.adaptive:
             self._stimuli[scene.id, display] = stimulus
         return stimulus

@@ -5,8 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from experiment.study.model_input import model_stimuli
-from experiment.study.presentation import Display
+from experiment.study.model_input import model_stimuli, stimuli_for
 from model.occlusion.parameters import OcclusionModel
 from model.occlusion.view import view_of
 from stimuli import appearance, network
@@ -86,12 +85,13 @@ def test_only_objects_that_the_model_cannot_detect_are_left_unembedded(small_set
     xy_deg = np.linspace([[-9, y] for y in (-9, -3, 3, 9)], [[x, 0] for x in (0, 3, 6, 9)], len(scene.time_s))
     scenes = small_set.scenes | {"s001": replace(scene, xy_deg=xy_deg, occluder=Occluder(8, 25))}
     trial_set, model = replace(small_set, scenes=scenes), OcclusionModel(frame_rate_hz=24)
-    [stimulus] = model_stimuli({"s001": scenes["s001"]}, trial_set, model).values()
-    fewer, whole = len(seen), embed_scenes(trial_set, ["s001"], 24, palette=Display().palette)["s001"]
-    detected = view_of(stimulus, model).detected
-    np.testing.assert_allclose(stimulus.appearance[detected], whole[detected], atol=1e-5)
-    assert 0 < np.count_nonzero(~stimulus.appearance.any(axis=-1)) <= np.count_nonzero(~detected)
-    assert len(seen) > fewer
+    lean, whole = (
+        make({"s001": scenes["s001"]}, trial_set, model)["s001"] for make in (stimuli_for, model_stimuli)
+    )
+    detected = view_of(lean, model).detected
+    np.testing.assert_allclose(lean.appearance[detected], whole.appearance[detected], atol=1e-5)
+    assert 0 < np.count_nonzero(~lean.appearance.any(axis=-1)) <= np.count_nonzero(~detected)
+    assert whole.appearance.any(axis=-1).all()  # A script may go on to give it to a model that detects more.
 
 
 def test_a_crop_that_is_counted_twice_weighs_as_two():
