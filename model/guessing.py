@@ -3,7 +3,8 @@
 import numpy as np
 
 from model.compilation import kernel
-from model.stimulus import FloatArray, IntArray
+from model.errors import ModelError
+from model.stimulus import MAX_OBJECTS, FloatArray, IntArray
 
 
 def fill_with_guesses(held: IntArray, guess_order: FloatArray) -> IntArray:
@@ -14,10 +15,20 @@ def fill_with_guesses(held: IntArray, guess_order: FloatArray) -> IntArray:
     >>> fill_with_guesses(np.array([[[-1, 3, -1]]]), np.array([[0.9, 0.5, 0.7, 0.1]])).tolist()
     [[[1, 3, 2]]]
     """
-    chosen = np.array(held, np.int8, order="C")
-    if chosen.min() < 0:
-        _guess(chosen, guess_order.argsort(axis=-1))
-    return chosen
+    if held.min() >= 0:
+        return held.copy()
+    runs, objects = len(guess_order), guess_order.shape[-1]
+    shaped = held.ndim == 3 and guess_order.ndim == 2 and held.shape[1] <= runs
+    # The compiled loop checks nothing, and users' models call this.
+    if not (shaped and held.shape[2] <= objects <= MAX_OBJECTS and held.max() < objects):
+        raise ModelError(
+            f"fill_with_guesses got shapes {held.shape} and {guess_order.shape}, and indices up to "
+            f"{held.max():g}. Give (gazes, runs, targets) with an object's index or -1, and (runs, objects) "
+            f"for all objects, of which there may be {MAX_OBJECTS}."
+        )
+    chosen = held.astype(np.int8, order="C")
+    _guess(chosen, guess_order.argsort(axis=-1))
+    return chosen.astype(held.dtype, copy=False)
 
 
 @kernel
