@@ -117,7 +117,9 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
         b[k, k], ones[k] = 1 / pivot, one
         z += variance * one * one * b[k, k]
         determinant *= pivot / ridge
-    return (1 / z - 1 + math.log(z * determinant)) / 2
+    exact = (1 / z - 1 + math.log(z * determinant)) / 2
+    # Rounding can leave B singular if the distances dwarf r, and with a cost of NaN no assignment would end.
+    return exact if math.isfinite(exact) else greatest_surprise(track, index, row, variance, memory)
 
 
 @inlined

@@ -40,3 +40,14 @@ def test_the_small_system_gives_the_full_likelihood_and_stays_within_its_bounds(
     full, _ = gaussian_cost(embeddings[-1] - mean, covariance + variances[-1] * np.eye(128))
     assert exact == pytest.approx(full - 64 * np.log(2 * np.pi * variances[-1]), rel=1e-5, abs=1e-4)
     assert -1e-9 <= exact <= bound
+
+
+@pytest.mark.parametrize("frames", [10, 32])
+def test_large_embeddings_along_a_line_give_a_finite_cost_without_noise(frames):
+    """The assignment would never end with a cost of NaN."""
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        embeddings = np.outer(random.uniform(-999, 999, 40), random.uniform(-1, 1, 128))
+        state = new_state(1, 1, frames, 128)
+        costs = surprises(embeddings, np.full(40, 0.001), state.tracks[0], state.detections[0], state.memory)
+        assert np.isfinite(costs).all()
