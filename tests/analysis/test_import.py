@@ -142,6 +142,9 @@ def test_many_samples_go_to_a_file_for_each_participant_and_read_the_same(lab, m
     second.rename(tables / "gaze_parts" / "._0002.parquet")
     pd.testing.assert_frame_equal(load_cohort(tables).trials, whole.trials)
 
+    first.with_name("s03.xlsx").touch()
+    assert any("s03.xlsx is not read" in notice for notice in open_source(tables).notices)
+
     first.with_name("copy.parquet").write_bytes(first.read_bytes())
     with pytest.raises(AnalysisError, match=r"copy\.parquet: participant s01, trial 1 is also in 0001"):
         load_cohort(tables)

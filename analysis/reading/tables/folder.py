@@ -65,7 +65,7 @@ def open_tables(folder: Path, study: Study | None = None) -> Source:
         trials = read_trials(trials_path, scenes, find_table(folder, "scenes"), notices, named)
     known = {(trial.participant, trial.trial) for trial in trials}
     samples = reading.result() if reading else None
-    parts = find_parts(parts_folder := any_case(folder / GAZE_PARTS))
+    parts = find_parts(parts_folder := any_case(folder / GAZE_PARTS), notices)
     if samples and parts:
         raise AnalysisError(f"{folder}: there are both {samples.path.name} and {GAZE_PARTS}. Move one away.")
     notices += _join(parts_folder, parts, known, trials_path)

@@ -72,10 +72,13 @@ class Part(NamedTuple):
         return replace(table, rows={key: table.rows[self.key]})
 
 
-def find_parts(folder: Path) -> dict[Key, Part]:
+def find_parts(folder: Path, notices: list[str]) -> dict[Key, Part]:
     """By trial. Only the ids are read now, so that a large study's samples need not fit in memory."""
     parts: dict[Key, Part] = {}
-    for path in progress(sorted(p for p in visible(folder) if p.suffix.lower() in SUFFIXES), "Finding gaze"):
+    for path in progress(sorted(visible(folder)), "Finding gaze"):
+        if path.suffix.lower() not in SUFFIXES:
+            notices.append(f"{path} is not read. If it holds gaze, save that as CSV or Parquet in {folder}.")
+            continue
         require_filled(ids := read_table(path, _TRIAL), _TRIAL, path)
         for key in series_keys(ids, ("participant", "trial")):
             if key in parts:
