@@ -19,6 +19,13 @@ _FACTORS = {
 
 ONLY_THESE = "With so few participants, this holds for them alone."
 
+GAP = "[add: "
+
+
+def gap(what: str) -> str:
+    """A place in the methods text that only the researcher can fill in."""
+    return f"{GAP}{what}]"
+
 
 def number(value: float, digits: int = 2) -> str:
     """With a true minus sign, and none before a zero."""

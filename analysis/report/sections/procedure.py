@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 import pandas as pd
 
 from analysis.cohorts.cohort import Cohort
-from analysis.report.wording import capital, listed
+from analysis.report.wording import capital, gap, listed
 from analysis.statistics.design import level_text
 from analysis.statistics.setups import setups
 from experiment.record.schema import PRACTICE_BLOCK
@@ -131,7 +131,7 @@ def _motion(condition: Condition) -> str:
 
 def _from_file(path: str) -> str:
     """The session may have run on another system, and a Windows path splits at either slash."""
-    return f"the paths in {PureWindowsPath(path).name} [add: how those were made]"
+    return f"the paths in {PureWindowsPath(path).name} {gap('how those were made')}"
 
 
 def _speed_unit(condition: Condition) -> str:
@@ -285,14 +285,14 @@ def _session(cohort: Cohort) -> str:
     ]
     if groups := pd.Series([info.assignment.group for info in infos if info.assignment.group]).tolist():
         sizes = listed(f"{name} ({groups.count(name)})" for name in sorted(set(groups)))
-        sentences.append(f"Participants were in the groups {sizes} [add: how they were assigned].")
+        sentences.append(f"Participants were in the groups {sizes} {gap('how they were assigned')}.")
     return " ".join(sentences)
 
 
 def _order(study: Study) -> list[str]:
     order, sentences = study.order, []
     if study.visits:
-        sentences.append(f"They came on the visits {listed(study.visits)} [add: how far apart].")
+        sentences.append(f"They came on the visits {listed(study.visits)} {gap('how far apart')}.")
     if order.blocked_by:
         sentences.append(
             f"Trials were blocked by {listed(order.blocked_by)}, {_ORDERS[order.counterbalance]}."

@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from analysis.report.sections.methods import _guideline_items
+from analysis.report.sections.eye_tracking import guideline_items
 from analysis.sources import load_cohort
 from calibration.rig import Rig
 from experiment.errors import SessionError
@@ -32,7 +32,7 @@ def test_a_stream_is_real_data_in_the_analysis_and_its_methods_text(room):
     cohort = assert_planted_path(room.lab, "pursuit", "live")
     assert (set(cohort.trials["data_kind"]), cohort.label) == ({"lsl"}, "")
     assert "mouse session" in cohort.notices[0]
-    text = " ".join(_guideline_items(type("Evidence", (), {"cohort": cohort})).values())
+    text = " ".join(guideline_items(type("Evidence", (), {"cohort": cohort})).values())
     for said in ("the Acme Iris 2, over Lab Streaming Layer", "both eyes", "in its own software", "250 Hz"):
         assert said in text
     assert "SR Research" not in text
