@@ -10,8 +10,8 @@ import pandas as pd
 from analysis.cohorts.cohort import Cohort
 from analysis.commands.options import show_notices
 from analysis.running.models import choose_model
-from analysis.running.processes import Helpers
 from analysis.sources import load_cohort
+from analysis.writing.tables import marked
 from experiment.study.schema import BUILT_IN, Study, load_study
 from model.registry import ModelLike
 
@@ -68,9 +68,7 @@ def make_report(
         output_folder("report", Path(out), cohort.path, PAGE, STATS)
     evidence = gather(cohort, model=model, runs=runs, seed=seed)
     if out:
-        with Helpers() as helpers:
-            helpers.prepare(report_files.__module__)
-            report, files = report_files(evidence, ideal=ideal)
+        report, files = report_files(evidence, ideal=ideal)
         write_files(files, Path(out))
     else:
         report = build_report(evidence, ideal=ideal)
@@ -79,7 +77,7 @@ def make_report(
         "left_out": pd.DataFrame(map(asdict, report.parts(Omission)), columns=["analysis", "reason"]),
         "notes": pd.DataFrame({"note": [*report.warnings, *report.notices]}),
     }
-    return {name: _marked(table, cohort.label) for name, table in tables.items()}
+    return {name: marked(table, cohort.label) for name, table in tables.items()}
 
 
 def fit_models(
@@ -106,7 +104,7 @@ def fit_models(
     fits, notices = fit_cohort(cohort, chosen, each=each, free=free, seed=seed)
     for line in [*notices, *(warning for fit in fits for warning in fit.warnings)]:
         print(line, file=sys.stderr)
-    return {name: _marked(table, cohort.label) for name, table in fit_tables(fits).items()}
+    return {name: marked(table, cohort.label) for name, table in fit_tables(fits).items()}
 
 
 def find_ideal_gaze(
@@ -123,7 +121,7 @@ def find_ideal_gaze(
 
     cohort = _opened(cohort)
     found = standing(cohort, model=model, runs=runs, seed=seed)
-    people = _marked(found.participants, cohort.label)
+    people = marked(found.participants, cohort.label)
     return {"fixations": found.fixations, "gazes": found.gazes, "participants": people}
 
 
@@ -148,7 +146,7 @@ def plan_power(
     request = Request(tuple(participants) or PARTICIPANTS, tuple(trials), seed=seed)
     if isinstance(basis, Cohort) or (not isinstance(basis, Study) and _is_pilot(basis)):
         pilot = _opened(basis)
-        return _marked(plan_from_pilot(pilot, request, model=model).tests, pilot.label)
+        return marked(plan_from_pilot(pilot, request, model=model).tests, pilot.label)
     study = basis if isinstance(basis, Study) else load_study(basis)
     tests = plan_from_study(study, request, model=model).tests
     return tests.assign(label=f"Simulated people: {request.assumptions.text}.")
@@ -163,8 +161,3 @@ def _opened(cohort: Cohort | str | Path) -> Cohort:
     cohort = cohort if isinstance(cohort, Cohort) else load_cohort(cohort)
     show_notices(cohort)
     return cohort
-
-
-def _marked(table: pd.DataFrame, label: str) -> pd.DataFrame:
-    """With a column that says so, if the data are not real."""
-    return table.assign(label=label) if label else table

@@ -64,7 +64,6 @@ def report(
             options.show_notices(cohort)
             chosen = choose_model(cohort.study.model, model, variant)
             evidence = gather(cohort, model=chosen, runs=runs, seed=seed, scheduler=scheduler)
-            helpers.prepare(report_files.__module__)
             _, files = report_files(evidence, published=published, ideal=ideal)
         if not chosen.embedding:  # Its network is a file that the key does not see.
             store_files(key, files)

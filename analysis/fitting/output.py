@@ -10,7 +10,7 @@ from analysis.fitting.comparison import Fit
 from analysis.fitting.figures import fit_figure
 from analysis.running.models import FIT_FILE, stored_form
 from analysis.writing.figures.theme import save_figure
-from analysis.writing.tables import write_csv
+from analysis.writing.tables import marked, write_csv
 from experiment.record.files import write_atomically
 from experiment.record.versions import software_versions
 
@@ -39,7 +39,7 @@ def fit_tables(fits: list[Fit]) -> dict[str, pd.DataFrame]:
 def write_fits(fits: list[Fit], settings: dict[str, object], label: str, out: Path) -> list[str]:
     """Write the `FILES`, marked with `label` if the data are not real. Returns the summary's lines."""
     for name, table in fit_tables(fits).items():
-        write_csv(table.assign(**{"label": label} if label else {}), out / f"{name}.csv")
+        write_csv(marked(table, label), out / f"{name}.csv")
     save_figure(fit_figure(fits), out / "fit", label)
 
     entries = [_entry(fit) for fit in fits]

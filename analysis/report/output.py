@@ -15,16 +15,15 @@ from analysis.report.evidence import Evidence
 from analysis.report.page import render_page
 from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files
 from analysis.running import cache
-from analysis.running.processes import share_out
+from analysis.running.processes import current_helpers, share_out
 from analysis.writing.figures.theme import figure_files
-from analysis.writing.tables import csv_bytes
+from analysis.writing.tables import csv_bytes, marked
 
 FORMAT = "motgaze report 1"
 
 
 def report_files(evidence: Evidence, *, published: bool = False, ideal: bool = False) -> tuple[Report, Files]:
     """What `build_report` gives, and each file of its folder by name."""
-    report, sections = begin_report(evidence, published=published, ideal=ideal)
 
     def parts() -> Iterator[Table | Plot]:
         """A helper can draw one section's figures while the next is worked out."""
@@ -32,7 +31,10 @@ def report_files(evidence: Evidence, *, published: bool = False, ideal: bool = F
             report.sections.append(section)
             yield from (part for part in section.parts if isinstance(part, Table | Plot))
 
-    made = share_out(partial(_files_of, report.label), parts(), "Drawing")
+    with current_helpers() as helpers:
+        helpers.prepare(__name__)
+        report, sections = begin_report(evidence, published=published, ideal=ideal)
+        made = share_out(partial(_files_of, report.label), parts(), "Drawing")
     files = dict(sorted(file for own in made for file in own.items()))
     page = render_page(report, {plot.name: files[f"figures/{plot.name}.svg"] for plot in report.parts(Plot)})
     stats = statistics_json(report, (PAGE, STATS, *files))
@@ -79,7 +81,7 @@ def _plain(value: np.generic) -> object:
 
 def _files_of(label: str, part: Table | Plot) -> Files:
     if isinstance(part, Table):
-        return {f"tables/{part.name}.csv": csv_bytes(part.frame.assign(label=label) if label else part.frame)}
+        return {f"tables/{part.name}.csv": csv_bytes(marked(part.frame, label))}
     return {f"figures/{part.name}{kind}": content for kind, content in _drawn(part, label).items()}
 
 

@@ -14,7 +14,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from importlib import import_module
@@ -46,10 +46,15 @@ def share_out(work: Callable[[Part], Result], parts: Iterable[Part], description
 
     A part may be begun twice. Inside `with Helpers()`, those are used, also while later parts are being made.
     """
-    with nullcontext(given) if (given := _open.get()) else Helpers() as helpers:
+    with current_helpers() as helpers:
         count, finishing = helpers.share(work, parts)
         results = dict(progress(finishing, description, count))
     return [results[position] for position in range(count)]
+
+
+def current_helpers() -> AbstractContextManager["Helpers"]:
+    """Those of the enclosing `with` block, or else new ones."""
+    return nullcontext(given) if (given := _open.get()) else Helpers()
 
 
 @dataclass(eq=False)

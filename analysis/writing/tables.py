@@ -9,6 +9,11 @@ from experiment.record.files import write_atomically
 from stimuli.reading.text import as_text
 
 
+def marked(table: pd.DataFrame, label: str) -> pd.DataFrame:
+    """With a column that says so, if the data are not real."""
+    return table.assign(label=label) if label else table
+
+
 def write_csv(table: pd.DataFrame, path: Path) -> None:
     """Write a data frame as UTF-8 without its index, whole or not at all. Missing values are left empty."""
     write_atomically(path, csv_bytes(table), durable=False)

@@ -54,9 +54,8 @@ def open_tables(folder: Path, study: Study | None = None) -> Source:
     """The tables of docs/data-formats.md."""
     trajectories_path, trials_path = _required(folder, "trajectories"), _required(folder, "trials")
     notices = misnamed(folder)
-    with ThreadPoolExecutor(
-        1
-    ) as pool:  # PyArrow parses the largest table while Python goes through the rest.
+    # PyArrow parses the largest table while Python goes through the rest.
+    with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(read_samples, path, notices) if (path := find_table(folder, "gaze")) else None
         if (study_path := any_case(folder / _STUDY)).is_file():
             study = analysed_as(load_study(study_path), study, notices)
