@@ -256,6 +256,8 @@ def views_of(stimulus: Stimulus, gaze_deg: ArrayLike) -> list[tuple[Stimulus, Ar
 
 def joined(each: Sequence[Tracking], stimulus: Stimulus, seed: Seed) -> Tracking:
     """The trackings of those views as one, with every answer inside its target's territory."""
+    if len(each) == 1 and (stimulus.territory is None or not np.count_nonzero(stimulus.territory)):
+        return each[0]
     chosen = np.concatenate([tracking.chosen for tracking in each])
     whole = replace(each[0], chosen=within_territories(chosen, stimulus, seed))
     if whole.says_yes is not None:

@@ -4,6 +4,7 @@ Arithmetic on it works lane by lane, as on a NumPy array, and compiles to the pr
 So the model is written for one run, and does many. Nothing here is about tracking.
 """
 
+import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
+
+from model.stimulus import MAX_OBJECTS
 
 
 def _has_wide_vectors() -> bool:
@@ -38,7 +41,7 @@ class _Vector(types.Type):
 
 
 _NUMBERS, _TRUTHS = _Vector("Lanes"), _Vector("LaneTruths")
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_FLOATS, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 
 
 @register_model(_Vector)
@@ -56,7 +59,7 @@ def empty_aligned(*shape: int) -> NDArray[np.float32]:
     """An array that begins where a set of lanes may."""
     size = math.prod(shape)
     buffer = np.empty(size + LANES, np.float32)
-    skip = -buffer.ctypes.data // buffer.itemsize % LANES
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // buffer.itemsize % LANES
     return buffer[skip : skip + size].reshape(shape)
 
 
@@ -78,6 +81,17 @@ def records(typing: Any, record: Any, array: Any) -> Any:
     return (result(record, array), generate) if array.layout == "C" and array.dtype == types.float32 else None
 
 
+def _spread(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _WHOLE(None))
+
+
+def _looked_up(builder: Any, name: str, kind: Any, index: Any) -> Any:
+    """An object's index as another kind of number. A table is quicker than a conversion."""
+    table = cgutils.global_constant(builder, name, ir.ArrayType(kind, MAX_OBJECTS)(list(range(MAX_OBJECTS))))
+    return builder.load(builder.gep(table, [index.type(0), index]))
+
+
 def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
     """A code generator that calls `emit` on its arguments, after copying plain numbers into every lane."""
 
@@ -85,9 +99,7 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
         vectors = []
         for value, kind in zip(values, signature.args, strict=True):
             if not isinstance(kind, _Vector):
-                number = context.cast(builder, value, kind, types.float32)
-                first = builder.insert_element(_FLOATS(None), number, ir.IntType(32)(0))
-                value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+                value = _spread(builder, context.cast(builder, value, kind, types.float32))
             vectors.append(value)
         return emit(builder, *vectors)
 
@@ -98,6 +110,53 @@ def _lanewise(emit: Callable[..., Any]) -> Callable[..., Any]:
 def full(typing: Any, number: Any) -> Any:
     """The same number in every lane."""
     return _NUMBERS(number), _lanewise(lambda builder, vector: vector)
+
+
+@intrinsic
+def counted(typing: Any, index: Any) -> Any:
+    """As `full`, for the index of an object."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _spread(builder, _looked_up(builder, "counted", ir.FloatType(), values[0]))
+
+    return _NUMBERS(types.intp), generate
+
+
+@intrinsic
+def tagged(typing: Any, numbers: Any, index: Any) -> Any:
+    """With the index of an object in place of the last bits. The least of such numbers tells which it was."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        tag = _spread(builder, _looked_up(builder, "tags", ir.IntType(32), values[1]))
+        kept = builder.and_(builder.bitcast(values[0], _WHOLE), _WHOLE([-MAX_OBJECTS] * LANES))
+        return builder.bitcast(builder.or_(kept, tag), _FLOATS)
+
+    return _NUMBERS(numbers, types.intp), generate
+
+
+@intrinsic
+def tag_of(typing: Any, numbers: Any) -> Any:
+    """The index that they were `tagged` with."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        tag = builder.and_(builder.bitcast(vector, _WHOLE), _WHOLE([MAX_OBJECTS - 1] * LANES))
+        return builder.sitofp(tag, _FLOATS)
+
+    return _NUMBERS(numbers), _lanewise(emit)
+
+
+@intrinsic
+def shuffled(typing: Any, numbers: Any, lanes: Any) -> Any:
+    """As `numbers[lanes % LANES]`."""
+
+    def emit(builder: Any, vector: Any, index: Any) -> Any:
+        index, result = builder.and_(builder.fptosi(index, _WHOLE), _WHOLE([LANES - 1] * LANES)), vector
+        for k in map(ir.IntType(32), range(LANES)):  # LLVM makes one instruction of these.
+            number = builder.extract_element(vector, builder.extract_element(index, k))
+            result = builder.insert_element(result, number, k)
+        return result
+
+    return _NUMBERS(numbers, lanes), _lanewise(emit)
 
 
 @intrinsic
@@ -128,17 +187,25 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     return (_NUMBERS(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
+def _llvm(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, *vectors: Any) -> Any:
+        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+        return builder.call(function, vectors)
+
+    return _lanewise(emit)
+
+
 @intrinsic
 def sqrt(typing: Any, numbers: Any) -> Any:
     """As `np.sqrt`."""
+    return _NUMBERS(numbers), _llvm("sqrt")
 
-    def emit(builder: Any, vector: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS])
-        return builder.call(
-            cgutils.get_or_insert_function(builder.module, kind, f"llvm.sqrt.v{LANES}f32"), [vector]
-        )
 
-    return _NUMBERS(numbers), _lanewise(emit)
+@intrinsic
+def product_plus(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a × b + c, in one step."""
+    return _NUMBERS(a, b, c), _llvm("fmuladd")
 
 
 @intrinsic

@@ -71,7 +71,7 @@ class Stimulus:
     @property
     def targets(self) -> IntArray:
         """The targets' object indices."""
-        return np.flatnonzero(self.is_target)
+        return self.is_target.nonzero()[0]
 
     @property
     def visible(self) -> NDArray[np.bool_]:
@@ -143,10 +143,13 @@ class Stimulus:
         frame = self._fractional_frames(time_s)
         before = np.minimum(frame.astype(int), len(self.time_s) - 2)
         weight = (frame - before)[:, None, None]
-        return (1 - weight) * xy_deg.take(before, axis=0) + weight * xy_deg.take(before + 1, axis=0)
+        start_deg, end_deg = xy_deg.take(before, axis=0), xy_deg.take(before + 1, axis=0)
+        start_deg *= 1 - weight
+        end_deg *= weight
+        return np.add(start_deg, end_deg, out=end_deg)
 
     def _fractional_frames(self, time_s: FloatArray) -> FloatArray:
-        return np.interp(time_s, self.time_s, np.arange(len(self.time_s)))
+        return np.interp(time_s, self.time_s, np.arange(len(self.time_s), dtype=float))
 
 
 def _where_last_seen(xy_deg: FloatArray, visible: NDArray[np.bool_]) -> FloatArray:

@@ -11,16 +11,32 @@ import numpy as np
 
 from model.compilation import compiled, inlined
 from model.kalman import Filter
-from model.lanes import Lanes, bits, choose, full, load, sqrt, where
+from model.lanes import (
+    LANES,
+    Lanes,
+    bits,
+    choose,
+    counted,
+    full,
+    load,
+    product_plus,
+    shuffled,
+    sqrt,
+    tag_of,
+    tagged,
+    where,
+)
 from model.serial import noise as rows
 from model.serial.filters import (
     LEAST_SPEED_DEG_S,
     Motion,
     expected,
+    greatest,
     least,
     mismatch,
     moved_to,
     predict,
+    squared,
     update,
 )
 from model.serial.records import Hold, Mind, Slot
@@ -36,7 +52,7 @@ GATE = 11.0
 """A mismatch, in squared SDs, beyond which an object is not taken to be where one was expected."""
 MOST_MISMATCH = 20.0
 """With pictures, no mismatch of motion counts more than this, so that a target can be found by its look."""
-_NEVER = 1e9
+_NEVER = 2.0**30
 
 
 class Sight(NamedTuple):
@@ -80,17 +96,18 @@ def wait(
     """Predict every target, and forget those that have waited too long for what they demand."""
     kept = 1 / (1 + terms.turning_gain * turning)
     kept_unattended = 1 / (1 + terms.turning_gain * turning + terms.dt * terms.fade_per_s)
+    eased = _eased(full(1), full(0), terms.dt, terms)
     for i in range(len(filters)):
         h = holds[i]
-        unattended = (full(0) < h.waited) & (h.behind == 0)
-        f = predict(filters[i], where(unattended, kept_unattended, kept), h.speed_squared, terms.dt)
-        demand = where(sees, h.demand, _eased(h.demand, full(0), terms.dt, terms))  # A blank makes none.
+        demand = where(sees, h.demand, h.demand * eased)  # A blank makes none.
+        holds[i] = Hold(h.object, h.waited + 1, h.speed_squared, demand, h.risk, h.behind)
         overdue_s = h.waited * terms.dt * demand - terms.grace_s
         hazard = where(full(0) < overdue_s, overdue_s * (terms.forgetting_per_s2 * terms.dt), 0)
         grip = slots[i].grip - mind.slackness * hazard
-        filters[i] = moved_to(f, where((grip < 0) | (mind.lapse_tick < tick), np.nan, f.x), f.y)
-        holds[i] = Hold(h.object, h.waited + 1, h.speed_squared, demand, h.risk, h.behind)
         slots[i] = Slot(grip, slots[i].label)
+        own = where((full(0) < h.waited) & (h.behind == 0), kept_unattended, kept)
+        own = where((grip < 0) | (mind.lapse_tick < tick), np.nan, own)
+        filters[i] = predict(filters[i], own, h.speed_squared, terms.dt)
 
 
 @inlined
@@ -111,7 +128,7 @@ def visit(
         return
     f, h = filters[0], holds[0]
     for i in range(1, len(filters)):
-        f, h = choose(who == i, filters[i], f), choose(who == i, holds[i], h)
+        f, h = choose(who == counted(i), filters[i], f), choose(who == counted(i), holds[i], h)
     acuity = _acuity(f, h, mind, sight, terms)
     behind = _is_behind(h, sight)
 
@@ -126,14 +143,14 @@ def visit(
     )
     best, rival = _two_best(f, who, where(behind, h.waited + 1, _NEVER), error, acuity, sight, draws, terms)
     first, second = _motion_of(best.object, sight), _motion_of(rival.object, sight)
-    apart = (first.x - second.x) * (first.x - second.x) + (first.y - second.y) * (first.y - second.y)
+    apart = squared(first.x - second.x, first.y - second.y)
     reach = RISK_S**2 * h.speed_squared
     risk = where(rival.cost < _NEVER, reach / (reach + apart + 1e-6), 0)
     yields = _is_anothers(who, first, second, rival.cost - best.cost, filters, holds, acuity, terms)
     taken, z = choose(yields, rival, best), choose(yields, second, first)
 
     seen = Motion(z.x + error.x, z.y + error.y, z.vx + error.vx, z.vy + error.vy)
-    speed_squared = z.vx * z.vx + z.vy * z.vy
+    speed_squared = squared(z.vx, z.vy)
     demand = _demand(z, sqrt(speed_squared), acuity.eccentricity, sight, terms)
     demand = _eased(h.demand, demand, h.waited * terms.dt, terms)
     found = taken.cost < where(behind, GATE, _NEVER)
@@ -144,7 +161,10 @@ def visit(
         Hold(h.object, full(0), h.speed_squared, h.demand, h.risk, full(1)),
     )
     for i in range(len(filters)):
-        filters[i], holds[i] = choose(who == i, f, filters[i]), choose(who == i, h, holds[i])
+        filters[i], holds[i] = (
+            choose(who == counted(i), f, filters[i]),
+            choose(who == counted(i), h, holds[i]),
+        )
     zone = terms.label_zone * (acuity.eccentricity + FOVEA_DEG) * normal(draws, rows.LABEL)
     _mix_labels(who, f, zone * zone, filters, slots)
 
@@ -162,10 +182,10 @@ def answer(filters: Any, holds: Any, mind: Mind, sight: Sight, draws: FloatArray
             cost = mismatch(_at(m, sight), expected(f), precision, velocity_precision, terms.turn_cost)
             cost = cost + where(oldest < sight.ages[m].value, GATE, 0)
             if len(sight.unlikeness):
-                cost = _with_look(cost, m, full(i), acuity, sight, draws)
+                cost = _with_look(cost, m, counted(i), acuity, sight, draws)
             for earlier in range(i):
-                cost = where(holds[earlier].object == m, _NEVER, cost)
-            best = choose(cost < best.cost, Match(cost, full(m)), best)
+                cost = where(holds[earlier].object == counted(m), _NEVER, cost)
+            best = choose(cost < best.cost, Match(cost, counted(m)), best)
         holds[i] = Hold(best.object, h.waited, h.speed_squared, h.demand, h.risk, full(0))
 
 
@@ -181,15 +201,14 @@ def _most_pressing(side: int, filters: Any, holds: Any, sight: Sight, terms: Any
     most, who = full(0), full(-1)
     for i in range(len(filters)):
         claim = holds[i].waited * (1 + terms.urgency * holds[i].risk)
-        first = (full(0) <= side * (filters[i].x - sight.gaze_x)) & (most < claim)
-        most, who = where(first, claim, most), where(first, i, who)
+        claim = where(full(0) <= side * (filters[i].x - sight.gaze_x), claim, 0)
+        most, who = greatest(claim, most), where(most < claim, counted(i), who)
     return who
 
 
 @inlined
 def _acuity(f: Filter, h: Hold, mind: Mind, sight: Sight, terms: Any) -> Acuity:
-    dx, dy = f.x - sight.gaze_x, f.y - sight.gaze_y
-    eccentricity = sqrt(dx * dx + dy * dy)
+    eccentricity = sqrt(squared(f.x - sight.gaze_x, f.y - sight.gaze_y))
     coarseness = 1 + NOISE_SLOPE_PER_DEG * eccentricity
     sd = terms.noise_sd_deg * coarseness
     blur = terms.blur_s**2 + (terms.curve_blur_s * sight.turning) ** 2
@@ -215,10 +234,21 @@ def _at(m: int, sight: Sight) -> Motion:
 
 @inlined
 def _motion_of(index: Lanes, sight: Sight) -> Motion:
-    found = _at(0, sight)
-    for m in range(1, len(sight.ages)):
-        found = choose(index == m, _at(m, sight), found)
+    found = _among(0, index, sight.motion)
+    for first in range(LANES, len(sight.ages), LANES):
+        found = choose(index < first, found, _among(first, index, sight.motion))
     return found
+
+
+@inlined
+def _among(first: int, index: Lanes, motion: FloatArray) -> Motion:
+    x, y, vx, vy = (
+        load(motion[0], first),
+        load(motion[1], first),
+        load(motion[2], first),
+        load(motion[3], first),
+    )
+    return Motion(shuffled(x, index), shuffled(y, index), shuffled(vx, index), shuffled(vy, index))
 
 
 @inlined
@@ -228,7 +258,7 @@ def _is_behind(h: Hold, sight: Sight) -> Lanes:
     if sight.hiding:
         for m in range(len(sight.ages)):
             age = sight.ages[m].value
-            gone, youngest = where((h.object == m) & (age < 2), 1, gone), least(age, youngest)
+            gone, youngest = where((h.object == counted(m)) & (age < 2), 1, gone), least(age, youngest)
     return (full(0) < gone) & (youngest < 2)
 
 
@@ -240,20 +270,19 @@ def _two_best(
     e = expected(f)
     sought = Motion(e.x - error.x, e.y - error.y, e.vx - error.vx, e.vy - error.vy)
     precision, velocity_precision = _precisions(f, acuity)
-    best = rival = Match(full(_NEVER), full(-1))
+    best = rival = full(_NEVER)
+    is_plain = not sight.hiding and not len(sight.unlikeness)
     for m in range(len(sight.ages)):
         cost = mismatch(_at(m, sight), sought, precision, velocity_precision, terms.turn_cost)
-        if sight.hiding:
+        if not is_plain:
             age = sight.ages[m].value
-            cost = where(oldest < age, _NEVER, cost)
-        if len(sight.unlikeness):
-            cost = _with_look(cost, m, who, acuity, sight, draws)
-        if sight.hiding:
-            cost = where(sight.ages[m].value < 2, _NEVER, cost)
-        this = Match(cost, full(m))
-        rival = choose(cost < best.cost, best, choose(cost < rival.cost, this, rival))
-        best = choose(cost < best.cost, this, best)
-    return best, rival
+            cost = where(oldest < age, _NEVER, cost) if sight.hiding else cost
+            if len(sight.unlikeness):
+                cost = _with_look(cost, m, who, acuity, sight, draws)
+            cost = where(age < 2, _NEVER, cost)
+        cost = tagged(cost, m)
+        best, rival = least(cost, best), least(greatest(best, cost), rival)
+    return Match(best, tag_of(best)), Match(rival, tag_of(rival))
 
 
 @inlined
@@ -261,7 +290,7 @@ def _with_look(cost: Lanes, m: int, who: Lanes, acuity: Acuity, sight: Sight, dr
     """Add −2 × the log-likelihood ratio that object m is the remembered picture and not another."""
     unlike, d = full(0), acuity.sensitivity
     for i in range(sight.unlikeness.shape[1]):
-        unlike = where(who == i, sight.unlikeness[m, i], unlike)
+        unlike = where(who == counted(i), sight.unlikeness[m, i], unlike)
     return cost / (1 + cost * (1 / MOST_MISMATCH)) + d * (d * unlike + 2 * normal(draws, rows.APPEARANCE + m))
 
 
@@ -277,13 +306,18 @@ def _is_anothers(
     terms: Any,
 ) -> Lanes:
     """Whether another target would lose more by giving up the best object than this one would."""
-    most = full(-_NEVER)
+    yields = margin < margin
     for i in range(len(filters) if bits(margin < GATE) else 0):  # No loss is greater than GATE.
-        e, (precision, velocity_precision) = expected(filters[i]), _precisions(filters[i], acuity)
-        instead = least(mismatch(second, e, precision, velocity_precision, terms.turn_cost), full(GATE))
-        loss = instead - mismatch(first, e, precision, velocity_precision, terms.turn_cost)
-        most = where((who != i) & (holds[i].behind == 0) & (most < loss), loss, most)
-    return margin < most
+        f, other = filters[i], (who != counted(i)) & (holds[i].behind == 0)
+        if bits(
+            other
+            & (squared(first.x - f.x, first.y - f.y) < (GATE - margin) * (f.position_variance + acuity.r))
+        ):
+            e, (precision, velocity_precision) = expected(f), _precisions(f, acuity)
+            instead = least(mismatch(second, e, precision, velocity_precision, terms.turn_cost), full(GATE))
+            loss = instead - mismatch(first, e, precision, velocity_precision, terms.turn_cost)
+            yields = yields | (other & (margin < loss))
+    return yields
 
 
 @inlined
@@ -291,9 +325,9 @@ def _demand(z: Motion, speed: Lanes, eccentricity: Lanes, sight: Sight, terms: A
     radius = BOUMA * (eccentricity + FOVEA_DEG)
     zone, crowd = (radius * radius) * (radius * radius), full(-1)  # The object does not crowd itself.
     for m in range(len(sight.ages)):
-        dx, dy = z.x - sight.motion[0, m], z.y - sight.motion[1, m]
-        squared = dx * dx + dy * dy
-        crowd = crowd + where(sight.ages[m].value < 2, 0, zone / (zone + squared * squared))
+        apart = squared(z.x - sight.motion[0, m], z.y - sight.motion[1, m])
+        share = zone / product_plus(apart, apart, zone)
+        crowd = crowd + (where(sight.ages[m].value < 2, 0, share) if sight.hiding else share)
     strain = 1 + terms.crowding_cost * crowd + terms.eccentricity_cost_per_deg * eccentricity
     return strain * speed / (speed + terms.demanding_speed_deg_s)
 
@@ -306,15 +340,18 @@ def _eased(demand: Lanes, present: Lanes, elapsed_s: Any, terms: Any) -> Lanes:
 @inlined
 def _mix_labels(who: Lanes, f: Filter, zone_squared: Lanes, filters: Any, slots: Any) -> None:
     """Exchange labels with the nearest other target, if that is within the zone."""
-    other, own_label, other_label = who, full(0), full(0)
+    nearest = full(_NEVER)
     for i in range(len(filters)):
-        dx, dy = filters[i].x - f.x, filters[i].y - f.y
-        nearer = (who != i) & (full(0) <= who) & (dx * dx + dy * dy < zone_squared)
-        other, zone_squared = where(nearer, i, other), where(nearer, dx * dx + dy * dy, zone_squared)
-    if bits(other != who):
+        apart = tagged(squared(filters[i].x - f.x, filters[i].y - f.y), i)
+        nearest = least(where(who == counted(i), _NEVER, apart), nearest)
+    mixed = (full(0) <= who) & (nearest < zone_squared)
+    if bits(mixed):
+        other, own_label, other_label = where(mixed, tag_of(nearest), who), full(0), full(0)
         for i in range(len(slots)):
-            own_label = where(who == i, slots[i].label, own_label)
-            other_label = where(other == i, slots[i].label, other_label)
+            own_label = where(who == counted(i), slots[i].label, own_label)
+            other_label = where(other == counted(i), slots[i].label, other_label)
         for i in range(len(slots)):
-            label = where(who == i, other_label, where(other == i, own_label, slots[i].label))
+            label = where(
+                who == counted(i), other_label, where(other == counted(i), own_label, slots[i].label)
+            )
             slots[i] = Slot(slots[i].grip, label)

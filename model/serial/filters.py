@@ -1,13 +1,13 @@
 """One target's Kalman filter. Each `Lanes` value stands for many runs. Units are degrees and seconds.
 
-A forgotten target's x is NaN.
+A forgotten target's filter is NaN throughout.
 """
 
 from typing import NamedTuple
 
 from model.compilation import inlined
 from model.kalman import Filter
-from model.lanes import Lanes, full, where
+from model.lanes import Lanes, full, product_plus, where
 
 LEAST_SPEED_DEG_S = 0.5
 """Even an object that stands still is expected to start moving about this fast."""
@@ -45,8 +45,8 @@ def predict(f: Filter, kept: Lanes, speed_squared: Lanes, dt: float) -> Filter:
 @inlined
 def mismatch(a: Motion, b: Motion, precision: Lanes, velocity_precision: Lanes, turn_cost: float) -> Lanes:
     """The squared distance in SDs. That of the velocities is capped, since an object may have turned."""
-    dx, dy, du, dv = a.x - b.x, a.y - b.y, a.vx - b.vx, a.vy - b.vy
-    return (dx * dx + dy * dy) * precision + least((du * du + dv * dv) * velocity_precision, full(turn_cost))
+    of_velocity = least(squared(a.vx - b.vx, a.vy - b.vy) * velocity_precision, full(turn_cost))
+    return product_plus(squared(a.x - b.x, a.y - b.y), precision, of_velocity)
 
 
 @inlined
@@ -83,3 +83,15 @@ def moved_to(f: Filter, x: Lanes, y: Lanes) -> Filter:
 def least(a: Lanes, b: Lanes) -> Lanes:
     """b, if a is NaN."""
     return where(a < b, a, b)
+
+
+@inlined
+def greatest(a: Lanes, b: Lanes) -> Lanes:
+    """b, if a is NaN."""
+    return where(b < a, a, b)
+
+
+@inlined
+def squared(x: Lanes, y: Lanes) -> Lanes:
+    """A vector's length, squared."""
+    return product_plus(x, x, y * y)

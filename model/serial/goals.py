@@ -3,6 +3,7 @@
 The same compiled function serves the model's own gaze and the likelihood of a person's.
 """
 
+import functools
 import math
 from collections import namedtuple
 from typing import Any
@@ -32,6 +33,7 @@ Habits = namedtuple("Habits", list(Looking.model_fields))  # type: ignore[misc]
 """`Looking`, as compiled code takes it."""
 
 
+@functools.lru_cache(maxsize=1024)
 def habits_of(looking: Looking) -> Habits:
     return Habits(*(float(getattr(looking, name)) for name in Looking.model_fields))
 

@@ -1,15 +1,16 @@
 """The serial model's loop: move the eyes, see, wait, and visit one target in each hemifield."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from model.compilation import announce_compilation, inlined, kernel
 from model.kalman import Filter
-from model.lanes import LANES, Lanes, bits, full, lane, load, where
+from model.lanes import LANES, Lanes, bits, choose, full, lane, only, where
 from model.serial.attending import Sight, answer, visit, wait
 from model.serial.eyes import move, settle
-from model.serial.noise import GROUP_RUNS, Noise
+from model.serial.noise import GRIP, GROUP_RUNS, LAPSE, VIGILANCE, Noise
 from model.serial.records import Eyes, Hold, Mind, Number, Slot, records_in
 from model.serial.view import View
 from model.stimulus import FloatArray, IntArray
@@ -18,24 +19,30 @@ _ALWAYS_IN_VIEW = 1e6
 
 
 @kernel
-def start(
-    state: FloatArray, motion: FloatArray, targets: IntArray, minds: FloatArray, grip: FloatArray
-) -> None:
+def start(state: FloatArray, view: View, targets: IntArray, luck: FloatArray, terms: Any) -> None:
     """Tick 0, at which each filter has its target's position and velocity exactly.
 
-    state is (blocks, rows, LANES), motion (4, objects), minds (2, runs) and grip (objects, runs).
+    state is (blocks, rows, LANES).
     """
-    zero = full(0)
+    zero, motion, ticks = full(0), view.motion[0], len(view.motion)
     for block in range(len(state)):
         filters, holds, slots, ages, mind = records_in(state[block], len(targets))
         for i, m in enumerate(targets):
             x, y, vx, vy = full(motion[0, m]), full(motion[1, m]), full(motion[2, m]), full(motion[3, m])
             filters[i] = Filter(x, y, vx, vy, zero, zero, zero)
             holds[i] = Hold(full(m), zero, vx * vx + vy * vy, zero, zero, zero)
-            slots[i] = Slot(load(grip[m], block * LANES), full(i))
         for m in range(len(ages)):
             ages[m] = Number(full(_ALWAYS_IN_VIEW))
-        mind[0] = Mind(load(minds[0], block * LANES), load(minds[1], block * LANES))
+        for run in range(LANES):
+            own = luck[block * LANES + run]
+            normal = math.sqrt(-2 * math.log1p(-own[VIGILANCE])) * math.cos(2 * math.pi * own[VIGILANCE + 1])
+            slackness = math.exp(terms.vigilance_sd * normal) / terms.skill
+            lapse_tick = (
+                (ticks - 1) * own[LAPSE] / terms.lapse_rate if own[LAPSE] < terms.lapse_rate else ticks
+            )
+            mind[0] = choose(only(run), Mind(full(slackness), full(lapse_tick)), mind[0])
+            for i, m in enumerate(targets):
+                slots[i] = Slot(where(only(run), -math.log1p(-own[GRIP + m]), slots[i].grip), full(i))
 
 
 @kernel
@@ -44,7 +51,6 @@ def run_ticks(
     first_tick: int,
     gaze_deg: FloatArray,
     view: View,
-    hiding: bool,
     noise: Noise,
     terms: Any,
     eyes: Eyes,
@@ -57,7 +63,7 @@ def run_ticks(
     `history` (gazes, runs, ticks, targets, 4) takes the beliefs of as many of the last ticks as it can hold.
     """
     own_gaze, last_tick = len(eyes.path) > 0, len(view.motion) - 1
-    end_tick = first_tick + gaze_deg.shape[1]
+    end_tick, hiding = first_tick + gaze_deg.shape[1], view.hiding or eyes.mask_deg != 0
     first_kept = end_tick - history.shape[2]
     for block in range(state.shape[1]):
         places, offset = noise.places[block * LANES // GROUP_RUNS], block * LANES % GROUP_RUNS
@@ -122,8 +128,7 @@ def _record(filters: Any, holds: Any, slots: Any, history: FloatArray, tick: int
     for i in range(len(filters)):
         f, label = filters[i], slots[i].label
         held = where((f.x == f.x) & (holds[i].behind == 0), holds[i].object, -1)
-        y, variance = f.y + 0 * f.x, f.position_variance + 0 * f.x  # A forgotten target's x is NaN.
         for run in range(len(history)):
             belief = history[run, tick, int(lane(label, run))]
-            belief[0], belief[1] = lane(f.x, run), lane(y, run)
-            belief[2], belief[3] = lane(variance, run), lane(held, run)
+            belief[0], belief[1] = lane(f.x, run), lane(f.y, run)
+            belief[2], belief[3] = lane(f.position_variance, run), lane(held, run)

@@ -1,5 +1,6 @@
 """What the compiled loop keeps and is given. A record holds one `Lanes` value in each field."""
 
+import functools
 from collections import namedtuple
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ Terms = namedtuple("Terms", [*_NUMBERS, "dt"])  # type: ignore[misc]
 """The parameters on one trial, with the load allowed for, and the length of a tick."""
 
 
+@functools.lru_cache(maxsize=1024)
 def terms_of(model: SerialSettings, load: int, dt: float) -> Terms:
     values = {name: float(getattr(model, name)) for name in _NUMBERS}
     values["appearance_sensitivity"] /= (load / 3) ** model.appearance_load_exponent

@@ -9,7 +9,7 @@ from model.compilation import available_cores, map_threads
 from model.guessing import fill_with_guesses
 from model.lanes import LANES
 from model.serial.eyes import on_frames
-from model.serial.noise import GROUP_RUNS, draw
+from model.serial.noise import GROUP_RUNS, LEAN, draw
 from model.serial.runs import NO_EYES, Trial
 from model.serial.settings import SerialSettings
 from model.stimulus import Stimulus, checked_gazes
@@ -34,7 +34,7 @@ def track_serially(
     """As `Model.track`. Given no gaze, each run looks for itself, through any window or scotoma."""
     trial, own = Trial.of(stimulus, model), gaze_deg is None
     (ticks, objects), load = trial.view.visible.shape, len(trial.targets)
-    given = np.zeros((1, ticks, 2)) if own else checked_gazes(stimulus, gaze_deg)[:, trial.gaze_frames]  # type: ignore[arg-type]
+    given = np.zeros((1, ticks, 2)) if own else checked_gazes(stimulus, gaze_deg).take(trial.gaze_frames, 1)  # type: ignore[arg-type]
     frames = len(stimulus.time_s) * own
     check_request(
         gazes=len(given),
@@ -58,13 +58,13 @@ def track_serially(
 
     def track_batch(first_group: int) -> None:
         these = slice(first_group * GROUP_RUNS, min(runs, (first_group + batch) * GROUP_RUNS))
-        noise, luck = draw(seed, range(first_group, min(groups, first_group + batch)), ticks, objects)
-        begun = trial.start(these.stop - these.start, noise, luck)
+        noise = draw(seed, range(first_group, min(groups, first_group + batch)), ticks, objects)
+        begun = trial.start(these.stop - these.start, noise)
         eyes = begun.eyes(stimulus.mask) if own else NO_EYES
         done, history = begun.run(given[:, 1:], eyes, beliefs=beliefs)
-        chosen[:, these] = fill_with_guesses(done.held, luck.guess)
+        chosen[:, these] = fill_with_guesses(done.held, noise.luck[:, -objects:])
         says_yes[:, these] = (done.held < 0).any(axis=2) & (
-            luck.lean[: done.held.shape[1]] < model.lean_to_yes
+            noise.luck[: done.held.shape[1], LEAN] < model.lean_to_yes
         )
         if beliefs:
             believed[:, these] = history
@@ -73,7 +73,9 @@ def track_serially(
             on_frames(eyes.path, frame_ticks, looked_deg, these.start // LANES)
 
     map_threads(track_batch, range(0, groups, batch), threads)
-    sd_deg, assigned = np.sqrt(abs(believed[..., 2])), believed[..., 3].astype(np.int8)
-    history = Beliefs(trial.time_s, believed[..., :2], sd_deg, assigned) if beliefs else None
+    history = None
+    if beliefs:
+        sd_deg, assigned = np.sqrt(abs(believed[..., 2])), believed[..., 3].astype(np.int8)
+        history = Beliefs(trial.time_s, believed[..., :2], sd_deg, assigned)
     by_run_deg = looked_deg.reshape(frames, 2, -1).transpose(2, 0, 1)[:runs] if own else None
     return Tracking(chosen, stimulus.is_target, model, seed, history, by_run_deg, says_yes)

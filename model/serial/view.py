@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from model.compilation import kernel
 from model.errors import ModelError
-from model.stimulus import FloatArray, Stimulus
+from model.lanes import LANES
+from model.stimulus import FloatArray, IntArray, Stimulus
 
 MAX_OBSERVATIONS = 2_000_000
 APPEARANCE_RATE_HZ = 30.0
@@ -19,9 +20,14 @@ class View(NamedTuple):
     """Tick 0 is the cue. The last tick is the question."""
 
     motion: NDArray[np.float32]
-    """(ticks, 4, objects): x, y, and the velocity since the tick before. That is 0 unless both are seen."""
+    """(ticks, 4, objects): x, y, and the velocity since the tick before. That is 0 unless both are seen.
+
+    Zeros follow the last object, up to a multiple of LANES.
+    """
     visible: NDArray[np.bool_]
     """(ticks, objects)."""
+    hiding: bool
+    """Whether any object is ever hidden."""
     turning: NDArray[np.float32]
     """(ticks,): 1 − the correlation of velocities one tick apart, over all that has been seen so far."""
     unlikeness: NDArray[np.float32]
@@ -30,7 +36,7 @@ class View(NamedTuple):
 
 def seen_times_s(stimulus: Stimulus, rate_hz: float, latency_s: float) -> FloatArray:
     """The moments that the ticks show, at the nearest rate that fits. The last is seen as the trial ends."""
-    first_s, last_s = stimulus.time_s[[0, -1]]
+    first_s, last_s = stimulus.time_s.item(0), stimulus.time_s.item(-1)
     last_s -= min(latency_s, (last_s - first_s) / 2)
     ticks = max(1, round((last_s - first_s) * rate_hz)) + 1
     if ticks * len(stimulus.is_target) > MAX_OBSERVATIONS:
@@ -38,14 +44,20 @@ def seen_times_s(stimulus: Stimulus, rate_hz: float, latency_s: float) -> FloatA
             f"{ticks:,} ticks of {len(stimulus.is_target)} objects are more than the {MAX_OBSERVATIONS:,} "
             "that the model takes. Shorten the trial, or lower clock_hz."
         )
-    return np.linspace(first_s, last_s, ticks)
+    return first_s + np.arange(ticks) * ((last_s - first_s) / (ticks - 1))
 
 
-def view_of(stimulus: Stimulus, time_s: FloatArray) -> View:
-    """Without appearance, which depends on what is followed."""
+def view_of(stimulus: Stimulus, time_s: FloatArray, remembered: IntArray | None) -> View:
+    """`remembered` are the objects whose look it knows, if it attends to looks."""
     xy_deg, visible = stimulus.seen_at(time_s)
-    motion = np.zeros((len(time_s), 4, len(stimulus.is_target)), np.float32)
-    view = View(motion, np.array(visible, order="C"), np.zeros(len(time_s), np.float32), _ALIKE)
+    motion = np.zeros((len(time_s), 4, LANES * -(-len(stimulus.is_target) // LANES)), np.float32)
+    unlike = (
+        _ALIKE
+        if remembered is None or stimulus.appearance is None
+        else unlikeness(stimulus, time_s, remembered)
+    )
+    visible, turning = np.array(visible, order="C"), np.zeros(len(time_s), np.float32)
+    view = View(motion, visible, not visible.all(), turning, unlike)
     _fill_view(np.ascontiguousarray(xy_deg), time_s[1] - time_s[0], view)
     return view
 
@@ -54,7 +66,7 @@ def view_of(stimulus: Stimulus, time_s: FloatArray) -> View:
 def _fill_view(xy_deg: FloatArray, dt: float, view: View) -> None:
     motion, visible, change, power = view.motion, view.visible, 0.0, 1e-9
     for tick in range(len(motion)):
-        for m in range(motion.shape[2]):
+        for m in range(visible.shape[1]):
             twice = tick > 0 and visible[tick, m] and visible[tick - 1, m]
             for axis in range(2 if visible[tick, m] else 0):
                 motion[tick, axis, m] = xy_deg[tick, m, axis]

@@ -17,11 +17,16 @@ def reference_run(stimulus, gaze_deg, model, seed, run):
     """The believed positions (ticks, targets, 2) and the objects that are named (targets,), by label."""
     trial = Trial.of(stimulus, model)
     view, dt, load = trial.view, trial.seen_s[1] - trial.seen_s[0], len(trial.targets)
-    motion, last = view.motion.swapaxes(1, 2).reshape(len(trial.time_s), -1, 2, 2), len(trial.time_s) - 1
+    motion, last = (
+        view.motion[..., : len(stimulus.is_target)].swapaxes(1, 2).reshape(len(trial.time_s), -1, 2, 2),
+        len(trial.time_s) - 1,
+    )
     group, lane = divmod(run, rows.GROUP_RUNS)
-    noise, luck = rows.draw(seed, range(group, group + 1), *view.visible.shape)
-    z = np.exp(model.vigilance_sd * luck.vigilance[lane]) / model.skill
-    lapse_tick = last * luck.lapse[lane] / model.lapse_rate if model.lapse_rate else np.inf
+    noise = rows.draw(seed, range(group, group + 1), *view.visible.shape)
+    luck = noise.luck[lane]
+    vigilance = np.sqrt(-2 * np.log(1 - luck[rows.VIGILANCE])) * np.cos(2 * np.pi * luck[rows.VIGILANCE + 1])
+    z = np.exp(model.vigilance_sd * vigilance) / model.skill
+    lapse_tick = last * luck[rows.LAPSE] / model.lapse_rate if model.lapse_rate else np.inf
 
     # A state is [[x, y], [vx, vy]], and P is the covariance of each column.
     targets = [
@@ -29,7 +34,7 @@ def reference_run(stimulus, gaze_deg, model, seed, run):
             index=i,
             label=i,
             object=m,
-            grip=luck.grip[lane, m],
+            grip=-np.log(1 - luck[rows.GRIP + m]),
             state=motion[0, m].astype(float),
             P=np.zeros((2, 2)),
             s2=motion[0, m, 1] @ motion[0, m, 1],
