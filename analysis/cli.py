@@ -55,7 +55,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Our own threads fill the cores.
     sys.setswitchinterval(0.0002)  # They need the GIL only briefly, and must not wait 5 ms for it.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # It would search every installed package.
-    gc.set_threshold(500_000)  # Sweeps for cycles through fresh imports cost a tenth of a short run.
+    gc.set_threshold(3_000_000)  # Sweeps for cycles through fresh imports cost a tenth of a short run.
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows log cannot spell every id or symbol.

@@ -102,20 +102,20 @@ def simulate(
     views = sorted(rows, key=lambda view: -len(rows[view]) * stimuli[view[0]].xy_deg.size)
     size = max(1, len(views) // _ENOUGH_PARTS)
     parts = [views[first : first + size] for first in range(0, len(views), size)]
-    like = [0] * trials
+    like: dict[View, list[int]] = {}
 
     def job(view: View) -> SceneJob:
         # A policy gives everyone on a scene the very same path, which need be copied and hashed only once.
-        (scene, mask, own_gaze, who), places, distinct = view, dict[object, int](), list[int]()
-        for row in rows[view]:
-            like[row] = places.setdefault((id(gaze[row]), questions[row]), len(places))
-            distinct += [row] * (len(places) - len(distinct))
+        (scene, mask, own_gaze, who), first = view, dict[tuple[int, int], int]()
+        same = [first.setdefault((id(gaze[row]), id(questions[row])), row) for row in rows[view]]
+        distinct = {row: place for place, row in enumerate(first.values())}
+        like[view] = [distinct[row] for row in same]
         gazes = None if own_gaze else np.array([gaze[row] for row in distinct], dtype=np.float32)
         asked = [questions[row] for row in distinct]
         stimulus = replace(stimuli[scene], mask=mask) if mask else stimuli[scene]
         return SceneJob(stimulus, gazes, asked, models[who], runs, scene_seed(seed, scene))
 
-    n_correct, n_asked = np.full((trials, runs), -1, np.int8), np.full(trials, np.nan)
+    n_correct, n_asked = np.full((trials, runs), -1, np.int8), [np.nan] * trials
     probability: list[FloatArray | None] = [None] * trials
     # A window or scotoma makes each gaze a call of its own.
     calls = sum(len(own) if mask else 1 for (_, mask, *_), own in rows.items())
@@ -123,13 +123,13 @@ def simulate(
     finishing = as_finished(_run_scenes, (list(map(job, part)) for part in parts), scheduler, in_python)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
     for view, found in progress(results, "Simulating", len(views)):
-        right, chances, load = found["n_correct"], found["probability"].copy(), cohort.scenes[view[0]].load
-        for row in rows[view]:
-            n_correct[row], probability[row] = right[like[row]], chances[like[row]]
-            n_asked[row] = questions[row].asked(load)
-    accuracy, accuracy_se = np.empty((2, trials))
+        own, chances, load = like.pop(view), list(found["probability"].copy()), cohort.scenes[view[0]].load
+        n_correct[rows[view]] = found["n_correct"][own]
+        for row, place in zip(rows[view], own, strict=True):
+            probability[row], n_asked[row] = chances[place], questions[row].asked(load)
+    (accuracy, accuracy_se), asked = np.empty((2, trials)), np.array(n_asked)
     for some in np.array_split(np.arange(trials), trials * runs // _RUNS_AT_ONCE + 1):
-        share = n_correct[some] / n_asked[some, None]
+        share = n_correct[some] / asked[some, None]
         accuracy[some], accuracy_se[some] = share.mean(axis=1), share.std(axis=1, ddof=1) / np.sqrt(runs)
     return Simulation(accuracy, accuracy_se, n_correct, probability, model, runs, seed)
 

@@ -8,7 +8,7 @@ import ctypes
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from llvmlite import binding, ir
@@ -34,6 +34,12 @@ LANES = 16 if _has_wide_vectors() else 8
 
 Lanes: TypeAlias = Any
 """For annotations: a number for each lane, or the truth values that comparing them gives."""
+
+
+class Number(NamedTuple):
+    """A record with one field."""
+
+    value: Lanes
 
 
 class _Vector(types.Type):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from analysis.cohorts.cohort import rows_by
 from calibration.frames import FrameGaze
-from model.compilation import map_threads
+from model.compilation import kernel, map_threads
 from stimuli.scene import FloatArray, IntArray, Scene
 
 Result = TypeVar("Result")
@@ -49,9 +49,20 @@ class Batch(NamedTuple):
 
     def from_gaze_deg(self, xy_deg: FloatArray, frames: slice = slice(None)) -> FloatArray:
         """(trials, points, frames): the distances to points (2, scenes, points, frames)."""
-        offset_deg = xy_deg[..., frames].take(self.shown, axis=1)
-        offset_deg -= self.gaze_deg[:, :, None, frames]
-        return lengths(offset_deg)
+        xy_deg, gaze_deg = (np.ascontiguousarray(each[..., frames]) for each in (xy_deg, self.gaze_deg))
+        away_deg = np.empty((len(self.rows), *xy_deg.shape[2:]), np.float32)
+        _distances(xy_deg, self.shown, gaze_deg, away_deg)
+        return away_deg
+
+
+@kernel
+def _distances(xy_deg: FloatArray, shown: IntArray, gaze_deg: FloatArray, away_deg: FloatArray) -> None:
+    for trial, scene in enumerate(shown):
+        for point in range(away_deg.shape[1]):
+            for frame in range(away_deg.shape[2]):
+                x = xy_deg[0, scene, point, frame] - gaze_deg[0, trial, frame]
+                y = xy_deg[1, scene, point, frame] - gaze_deg[1, trial, frame]
+                away_deg[trial, point, frame] = np.sqrt(x * x + y * y)
 
 
 def lengths(xy: FloatArray) -> FloatArray:

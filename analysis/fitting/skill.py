@@ -11,7 +11,6 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.interpolate import CubicSpline
 from scipy.special import expit, logit, ndtr, softmax
 
 from analysis.fitting.data import Rows
@@ -107,6 +106,8 @@ def _log_likelihood(person: NDArray[np.intp], trials: pd.DataFrame, simulated: F
     Targets are often lost together, and the model misjudges some scenes. So an answer is worth less than a
     toss of a coin. How much less follows from what the model leaves unexplained, over all people.
     """
+    from scipy.interpolate import CubicSpline  # Slow to import, and most models have no skill.
+
     observed, count = trials["accuracy"].to_numpy(float), np.bincount(person)
     mean = np.bincount(person, observed) / count
     curves = pd.DataFrame(simulated).groupby(person).mean().to_numpy(float)

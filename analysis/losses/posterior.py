@@ -53,8 +53,7 @@ class Explanation:
     def __init__(self, case: Case, habits: Habits) -> None:
         scene, runs, (trial, target) = case.showings.scene, case.showings.runs, case.losses
         self._case, self._nearness = case, _nearness(case.places, scene.is_target)
-        self._free = _free(case)
-        self._looks = _look_ratios(case, habits)
+        self._free, self._habits = _free(case), habits
         self._chances = np.zeros((3, len(trial), len(case.places), len(scene.is_target) + 1), np.float32)
         """From own runs, from the scene's and from no model, at a weight of 1."""
         self._chances[2] = self._any_loss()
@@ -84,9 +83,11 @@ class Explanation:
         Both results have a first axis for those.
         """
         case, (moments, objects), powers = self._case, self._case.places.shape, np.array(trusts, np.float32)
-        (loss, moment, ratio), losses = self._looks, len(self._free)
+        losses = len(self._free)
         by_power = np.ones((moments, objects + 1, len(powers), losses), np.float32)
-        by_power[moment, :, :, loss] = ratio[..., None] ** powers
+        if any(trusts) and len(case.looks.trial):
+            loss, moment, ratio = _look_ratios(case, self._habits)
+            by_power[moment, :, :, loss] = ratio[..., None] ** powers
         evidence = by_power.reshape(moments, objects + 1, -1)
         endings = _endings(case) if clicks else np.ones((losses, objects + 1))
         swap = self._nearness * np.float32(case.rate * swap_share)

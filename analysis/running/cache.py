@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numba
 import numpy as np
@@ -21,6 +22,7 @@ from experiment.record.errors import RecordError
 from experiment.record.files import write_atomically
 from model.interface import Model
 from model.sources import source_hash
+from model.stimulus import Stimulus
 from stimuli.cache import RESULTS_FOLDER, cache_folder, kept_results
 
 Arrays = dict[str, np.ndarray]
@@ -29,6 +31,7 @@ KEEP_DAYS = 30
 _PACKAGES = ("analysis", "calibration", "experiment", "model", "stimuli")
 _SOURCE_HASH = source_hash(*(Path(__file__).parents[2] / package for package in _PACKAGES))
 """Taken at the start, since later edits do not reach a running program."""
+_STIMULUS_KEYS: WeakKeyDictionary[Stimulus, str | None] = WeakKeyDictionary()
 
 
 class _StablePickler(pickle.Pickler):
@@ -38,6 +41,10 @@ class _StablePickler(pickle.Pickler):
             if not is_hashed or (key := obj.cache_key) is None:
                 raise _Uncached
             return str, (key,)
+        if isinstance(obj, Stimulus):  # A fit asks about each many times. None is ever changed.
+            if obj not in _STIMULUS_KEYS:
+                _STIMULUS_KEYS[obj] = fingerprint(vars(obj))
+            return str, (_STIMULUS_KEYS[obj],)
         if isinstance(obj, BaseModel):  # Settings hold a set, whose order differs between processes.
             return str, (type(obj).__name__ + obj.model_dump_json(),)
         return NotImplemented

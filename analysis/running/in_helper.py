@@ -7,12 +7,14 @@ import shutil
 import signal
 import sys
 import time
-from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from threading import Thread
 from typing import Any
 
-_work: Callable[[Any], Any]
+import cloudpickle
+
+_work: Any
 
 
 def begin(parent_pid: int) -> None:
@@ -20,7 +22,7 @@ def begin(parent_pid: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    gc.set_threshold(500_000)  # Sweeps for cycles through fresh imports would only delay the start.
+    gc.set_threshold(3_000_000)  # Sweeps for cycles through fresh imports would only delay the start.
     Thread(target=_end_with, args=(parent_pid, os.environ["TMPDIR"]), daemon=True).start()
 
 
@@ -38,11 +40,24 @@ def _end_with(parent_pid: int, scratch: str) -> None:
 def take(work: bytes, folder: str, search_path: list[str], environment: dict[str, str]) -> None:
     """Get ready for a job's parts, in the surroundings that the parent has now."""
     global _work
+    _work = None  # If this fails, the parts must not go to the work before.
     os.chdir(folder)
     sys.path[:] = search_path
     os.environ.update(environment)
     _work = pickle.loads(work)
 
 
-def do(part: object) -> object:
-    return _work(part)
+def do(tray: Path) -> None:
+    put(_work(get(tray)), tray)
+
+
+def put(value: object, tray: Path) -> None:
+    """Write over what was there. The system then needs no new memory for the file."""
+    tray.touch()
+    with tray.open("r+b") as file:
+        cloudpickle.dump(value, file)
+
+
+def get(tray: Path) -> Any:
+    with tray.open("rb") as file:
+        return pickle.load(file)

@@ -12,7 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar, copy_context
 from importlib import import_module
@@ -35,6 +35,8 @@ MAX_HELPERS = 3
 """Each takes about 250 MB."""
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
+_FEEDERS = 2
+"""Threads for each helper. One sends the next part while the other waits for a result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -125,27 +127,21 @@ class Helpers:
         except Exception:  # A user's model may refuse to be copied, with any error.
             return None
 
-        def ready() -> None:
-            if self._own.job is not job:
-                self._own.job, self._own.taken = job, self._own.helper.submit(in_helper.take, *job)
-            self._own.taken.result()
-
         def do(part: Part) -> Result:
-            ready()
-            return self._own.helper.submit(in_helper.do, part).result()
+            return self._own.helper.do(job, part)
 
-        for _ in range(self._count):  # So that no part lies with a helper that is still starting.
-            queue.submit(ready)
+        for _ in range(_FEEDERS * self._count):  # So that no part lies with a helper that is still starting.
+            queue.submit(lambda: self._own.helper.take(job).result())
         return lambda part: queue.submit(do, part)
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:
-            self._own.helper, self._own.job = helpers.pop(), None
+            self._own.helper = helpers.pop()
 
         # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
         scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
         self._scratch = {"TMPDIR": self._at_end.enter_context(scratch)}
-        queue, helpers = ThreadPoolExecutor(self._count, initializer=adopt), []
+        queue, helpers = ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt), []
         self._at_end.callback(queue.shutdown, cancel_futures=True)
         env = self._scratch | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # It would take a cohort for a leak.
         with _starting_safely():
@@ -155,8 +151,32 @@ class Helpers:
                 helper = ProcessPoolExecutor(1, initializer=in_helper.begin, initargs=(os.getpid(),), env=env)
                 self._at_end.callback(helper.shutdown, kill_workers=True)
                 helper.submit(int)  # This starts it.
-                helpers.append(helper)
+                helpers += [_Helper(helper, Path(scratch.name))] * _FEEDERS
         return queue
+
+
+class _Helper:
+    """One process. Parts and results go through a file, which is quicker than a pipe."""
+
+    def __init__(self, process: Executor, scratch: Path) -> None:
+        self._process, self._scratch, self._lock = process, scratch, threading.RLock()
+        self._job: tuple = ()
+
+    def take(self, job: tuple) -> Future:
+        """Make this the work that it does from now on."""
+        with self._lock:
+            if self._job is not job:
+                self._job, self._taken = job, self._process.submit(in_helper.take, *job)
+            return self._taken
+
+    def do(self, job: tuple, part: object) -> Any:
+        in_helper.put(part, tray := self._scratch / f"part-{threading.get_ident()}")
+        with self._lock:
+            steps = self.take(job), self._process.submit(in_helper.do, tray)
+        wait(steps)  # The tray must not be used again before then.
+        for step in steps:
+            step.result()
+        return in_helper.get(tray)
 
 
 @contextmanager

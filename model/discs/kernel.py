@@ -13,6 +13,7 @@ import numpy as np
 from model.compilation import announce_compilation, compiled, inlined, kernel
 from model.discs.attention import Attention, Hold, overload, strain, trust_in_velocity
 from model.discs.matching import Observation, Point, Room, View, nearest, room_for, settle
+from model.history import keep_belief
 from model.lanes import Lanes, bits, empty_lanes, full, records, sqrt, where
 from model.stimulus import FloatArray, IntArray
 
@@ -45,15 +46,6 @@ class Held(NamedTuple):
     sd: Lanes
     object: Lanes
     """NaN if it was given none: it coasts, or has given up."""
-
-
-class Believed(NamedTuple):
-    """What is kept of a filter after each step, where beliefs are asked for."""
-
-    x: Lanes
-    y: Lanes
-    sd: Lanes
-    object: Lanes
 
 
 class Rules(NamedTuple):
@@ -110,7 +102,7 @@ def run_steps(
     the filters, the observation last assigned to each, where each object was last seen, and the holds.
     xy_deg is (all steps, objects, 2), sd_deg is (gazes, steps, objects), and noise is (blocks, all steps,
     objects, 2, LANES). `attention` comes with its `Effort`. Where it is None, its steps are compiled away.
-    history, unless it is empty, is (gazes, blocks, all steps, targets, fields, LANES) and receives beliefs.
+    history, unless it is empty, is from `empty_history`, for all steps, and receives the beliefs.
     """
     seen_before = records(Point, room.seen_before)
     for block in range(len(noise)):
@@ -150,10 +142,9 @@ def run_steps(
                     let_go(filters, holds, effort.midline_deg[gaze, step - first_step], step, attention)
 
                 if len(history):
-                    believed = records(Believed, history[gaze, block, step])
                     for i in range(len(filters)):
-                        f = filters[i]
-                        believed[i] = Believed(f.x, f.y, sqrt(f.position_variance), assigned[i].object)
+                        f, believed = filters[i], history[gaze, step, i]
+                        keep_belief(believed, block, f.x, f.y, f.position_variance, assigned[i].object)
 
 
 announce_compilation(run_steps, "the disc model")

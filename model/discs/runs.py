@@ -12,7 +12,6 @@ from model.discs.kernel import (
     PAPER,
     RELEASED,
     RELEASED_PX_PER_DEG,
-    Believed,
     Filter,
     Held,
     Rules,
@@ -24,12 +23,13 @@ from model.discs.kernel import (
 from model.discs.noise import Noise, draw_noise
 from model.discs.settings import AttentionSettings, DiscSettings, KernelSettings
 from model.errors import ModelError
+from model.history import empty_history
 from model.interface import Runs
 from model.lanes import LANES, empty_lanes
 from model.stimulus import FloatArray, IntArray, Stimulus
 from model.tracking import MAX_RESULT_BYTES
 
-_NO_HISTORY = np.empty((0,) * 6, np.float32)
+NO_HISTORY = np.empty((0,) * 6, np.float32)
 MAX_OBSERVATIONS = 1_000_000
 
 # The static variant is the textbook filter, certain that velocity is zero.
@@ -192,9 +192,9 @@ def start(samples: Samples, noise: Noise) -> State:
 def history_for(samples: Samples, state: State, gazes: int) -> NDArray[np.float32]:
     """Room for the beliefs of every step, which holds those of `state`, the start."""
     blocks, targets = state.filters.shape[1:3]
-    history = empty_lanes(gazes, blocks, len(samples.time_s), targets, len(Believed._fields))
+    history = empty_history(gazes, len(samples.time_s), targets, blocks)
     x, y = samples.xy_deg[0, samples.targets].T
-    history[:, :, 0] = np.array(Believed(x, y, np.zeros(targets), samples.targets)).T[..., None]
+    history[:, 0] = np.array([x, y, np.zeros(targets), samples.targets]).T[..., None, None]
     return history
 
 
@@ -205,7 +205,7 @@ def advance(
     sd_deg: FloatArray,
     gaze_deg: FloatArray | None = None,
     room: Scratch | None = None,
-    history: FloatArray = _NO_HISTORY,
+    history: FloatArray = NO_HISTORY,
 ) -> State:
     """The state some steps later. `state` itself is left as it is.
 
@@ -220,7 +220,10 @@ def advance(
         state.step + steps >= min(len(samples.time_s), noise_steps)
         or not objects == samples.xy_deg.shape[1] == state.seen.shape[2] <= noise_objects
         or state.filters.shape[1:3] != (blocks, len(samples.targets))
-        or (len(history) and history.shape[:4] != (gazes, blocks, len(samples.time_s), len(samples.targets)))
+        or (
+            len(history)
+            and history.shape[:5] != (gazes, len(samples.time_s), len(samples.targets), 4, blocks)
+        )
         or (samples.attention is not None and np.asarray(gaze_deg).shape != (gazes, steps, 2))
     ):
         raise ModelError(

@@ -7,12 +7,12 @@ from numpy.typing import ArrayLike
 
 from model.compilation import available_cores, map_threads
 from model.discs.noise import STREAM_RUNS, draw_noise
-from model.discs.runs import advance, history_for, observation_sd_deg, sample, start
+from model.discs.runs import NO_HISTORY, advance, history_for, observation_sd_deg, sample, start
 from model.discs.settings import KernelSettings
 from model.guessing import fill_with_guesses
-from model.lanes import LANES
+from model.history import beliefs_in
 from model.stimulus import FloatArray, Stimulus, checked_gazes
-from model.tracking import Beliefs, Seed, Tracking, check_request
+from model.tracking import Seed, Tracking, check_request
 
 _BATCH_SIZE = 2**16  # in x, y pairs for a stream: 8 MB
 
@@ -61,40 +61,22 @@ def track_discs(
     gazes = gazes.take(samples.gaze_frames[1:], axis=1)
     sd_deg = observation_sd_deg(samples, gazes)
     chosen = np.empty((len(gazes), runs, load), np.int8)
-    history = _blank_beliefs(samples.time_s, len(gazes), runs, load) if beliefs else None
     batch = _runs_at_once(runs, objects * (steps + 4 * len(gazes)), threads or available_cores())
 
-    def track_batch(first_run: int) -> None:
+    def track_batch(first_run: int) -> FloatArray:
         these = slice(first_run, min(runs, first_run + batch))
         noise = draw_noise(seed, these.stop - first_run, steps, objects, first_run)
         state = start(samples, noise)
-        if history is None:
-            state = advance(samples, noise, state, sd_deg, gazes)
-        else:
-            by_lane = history_for(samples, state, len(gazes))
-            state = advance(samples, noise, state, sd_deg, gazes, history=by_lane)
-            _record(by_lane, history, these)
+        history = history_for(samples, state, len(gazes)) if beliefs else NO_HISTORY
+        state = advance(samples, noise, state, sd_deg, gazes, history=history)
         chosen[:, these] = fill_with_guesses(state.held, noise.guess)
+        return history
 
-    map_threads(track_batch, range(0, runs, batch), threads)
-    return Tracking(chosen, stimulus.is_target, parameters, seed, history)
+    histories = map_threads(track_batch, range(0, runs, batch), threads)
+    believed = beliefs_in(histories, runs, samples.time_s) if beliefs else None
+    return Tracking(chosen, stimulus.is_target, parameters, seed, believed)
 
 
 def _runs_at_once(runs: int, size: int, threads: int) -> int:
     """Whole streams of runs: enough for every thread to have some, and few enough to bound memory."""
     return STREAM_RUNS * max(1, min(math.ceil(runs / STREAM_RUNS / threads), _BATCH_SIZE // size))
-
-
-def _blank_beliefs(time_s: FloatArray, gazes: int, runs: int, load: int) -> Beliefs:
-    """Runs lie side by side in memory, as they do in the kernel, so that copying them is quick."""
-    shape = (gazes, len(time_s), load)
-    arrays = ((*shape, 2), np.float32), (shape, np.float32), (shape, np.int8)
-    return Beliefs(time_s, *(np.moveaxis(np.empty((*each, runs), kind), -1, 1) for each, kind in arrays))
-
-
-def _record(by_lane: FloatArray, history: Beliefs, runs: slice) -> None:
-    for block, first in enumerate(range(runs.start, runs.stop, LANES)):
-        these = slice(first, min(first + LANES, runs.stop))
-        believed = np.moveaxis(by_lane[:, block, ..., : these.stop - first], -1, 1)
-        history.xy_deg[:, these], history.sd_deg[:, these] = believed[..., :2], believed[..., 2]
-        history.assigned[:, these] = np.fmax(believed[..., 3], -1)  # fmax turns NaN into -1

@@ -4,11 +4,11 @@ import math
 from typing import Any
 
 from model.compilation import compiled, inlined, kernel
-from model.lanes import LANES, Lanes, bits, full, lane, load, records, where
+from model.lanes import LANES, Lanes, Number, bits, full, lane, load, records, where
 from model.serial import noise as rows
 from model.serial.filters import expected, least
 from model.serial.goals import AIM, PULL, REACH, REMEMBERED, SCATTER, fill_goals, held_mean
-from model.serial.records import Eyes, Gaze, Number
+from model.serial.records import Eyes, Gaze
 from model.stimulus import FloatArray
 
 DURATION_LOG_SD = 0.62

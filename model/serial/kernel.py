@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 
 from model.compilation import announce_compilation, inlined, kernel
+from model.history import keep_belief
 from model.kalman import Filter
-from model.lanes import LANES, Lanes, bits, choose, full, lane, only, where
+from model.lanes import LANES, Lanes, Number, bits, choose, counted, full, only, where
 from model.serial.attending import Sight, answer, visit, wait
 from model.serial.eyes import move, settle
 from model.serial.noise import GRIP, GROUP_RUNS, LAPSE, VIGILANCE, Noise
-from model.serial.records import Eyes, Hold, Mind, Number, Slot, records_in
+from model.serial.records import Eyes, Hold, Mind, Slot, records_in
 from model.serial.view import View
 from model.stimulus import FloatArray, IntArray
 
@@ -60,18 +61,18 @@ def run_ticks(
     """Advance every run under every gaze, in place, over the ticks that gaze_deg (gazes, ticks, 2) covers.
 
     state is (gazes, blocks, rows, LANES). If `eyes` has room for a path, the runs look for themselves.
-    `history` (gazes, runs, ticks, targets, 4) takes the beliefs of as many of the last ticks as it can hold.
+    `history` takes the beliefs of as many of the last ticks as it can hold.
     """
     own_gaze, last_tick = len(eyes.path) > 0, len(view.motion) - 1
     end_tick, hiding = first_tick + gaze_deg.shape[1], view.hiding or eyes.mask_deg != 0
-    first_kept = end_tick - history.shape[2]
+    first_kept = end_tick - history.shape[1]
     for block in range(state.shape[1]):
         places, offset = noise.places[block * LANES // GROUP_RUNS], block * LANES % GROUP_RUNS
         for gaze in range(len(gaze_deg)):
-            filters, holds, slots, ages, minds = records_in(state[gaze, block], history.shape[3])
-            mind, kept = minds[0], history[gaze, block * LANES : (block + 1) * LANES]
+            filters, holds, slots, ages, minds = records_in(state[gaze, block], history.shape[2])
+            mind, kept = minds[0], history[gaze]
             if first_kept < first_tick:
-                _record(filters, holds, slots, kept, 0)
+                _record(filters, holds, slots, kept[0], block)
             if own_gaze:
                 settle(
                     filters, holds, eyes.path[block, 0], noise.table[places[0, 1] + offset :], eyes, habits
@@ -101,7 +102,7 @@ def run_ticks(
                 if tick == last_tick:
                     answer(filters, holds, mind, sight, noise.table[places[0, 0] + offset :], terms)
                 if tick >= first_kept:
-                    _record(filters, holds, slots, kept, tick - first_kept)
+                    _record(filters, holds, slots, kept[tick - first_kept], block)
 
 
 announce_compilation(run_ticks, "the serial model")
@@ -123,12 +124,12 @@ def _see(ages: Any, view: View, tick: int, gaze_x: Lanes, gaze_y: Lanes, mask_de
 
 
 @inlined
-def _record(filters: Any, holds: Any, slots: Any, history: FloatArray, tick: int) -> None:
-    """Write x, y, variance and object, under the label that each filter bears."""
-    for i in range(len(filters)):
-        f, label = filters[i], slots[i].label
-        held = where((f.x == f.x) & (holds[i].behind == 0), holds[i].object, -1)
-        for run in range(len(history)):
-            belief = history[run, tick, int(lane(label, run))]
-            belief[0], belief[1] = lane(f.x, run), lane(f.y, run)
-            belief[2], belief[3] = lane(f.position_variance, run), lane(held, run)
+def _record(filters: Any, holds: Any, slots: Any, history: FloatArray, block: int) -> None:
+    """Write one tick of a history, under the label that each filter bears."""
+    for label in range(len(filters)):
+        f, h = filters[label], holds[label]
+        for i in range(len(filters) if bits(slots[label].label != counted(label)) else 0):
+            bears = slots[i].label == counted(label)
+            f, h = choose(bears, filters[i], f), choose(bears, holds[i], h)
+        held = where((f.x == f.x) & (h.behind == 0), h.object, -1)
+        keep_belief(history[label], block, f.x, f.y, f.position_variance, held)

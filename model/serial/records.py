@@ -8,7 +8,7 @@ import numpy as np
 
 from model.compilation import inlined
 from model.kalman import Filter
-from model.lanes import Lanes, records
+from model.lanes import Lanes, Number, records
 from model.serial.settings import SerialSettings
 from model.stimulus import FloatArray
 
@@ -65,10 +65,6 @@ class Gaze(NamedTuple):
     """The time of the next saccade."""
     followed: Lanes
     """The goal of the last."""
-
-
-class Number(NamedTuple):
-    value: Lanes
 
 
 _FILTER, _HOLD, _SLOT, _MIND = (len(record._fields) for record in (Filter, Hold, Slot, Mind))

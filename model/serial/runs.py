@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from model.history import by_run, empty_history
 from model.interface import Runs
 from model.lanes import LANES, empty_lanes
 from model.serial.goals import FURTHER_GOALS, GOAL_FIELDS, REMEMBERED, Habits, habits_of
@@ -83,17 +84,14 @@ class SerialRuns:
     def run(
         self, gaze_deg: FloatArray, eyes: Eyes = NO_EYES, *, beliefs: bool = False
     ) -> tuple["SerialRuns", FloatArray]:
-        """`advance`, and the beliefs (gazes, runs, ticks, targets, 4): x, y, variance and object.
-
-        Without `beliefs` those are of the last tick alone.
-        """
+        """`advance`, and the history. Without `beliefs` that is of the last tick alone."""
         trial, (gazes, ticks, _), (_, runs, load) = self.trial, gaze_deg.shape, self.held.shape
         state = empty_lanes(gazes, *self.state.shape[1:-1])
         state[:] = self.state
-        history = np.empty((gazes, runs, ticks + 1 if beliefs else 1, load, 4), np.float32)
+        history = empty_history(gazes, ticks + 1 if beliefs else 1, load, state.shape[1])
         given = self.tick + 1, np.array(gaze_deg, np.float32, order="C")
         run_ticks(state, *given, trial.view, self.noise, trial.terms, eyes, trial.habits, history)
-        held = history[:, :, -1, :, 3].astype(np.int8)
+        held = by_run(history, runs)[:, :, -1, :, 3].astype(np.int8, order="C")
         return SerialRuns(trial, self.noise, state, self.tick + ticks, held), history
 
     def eyes(self, mask: Mask | None) -> Eyes:

@@ -7,16 +7,17 @@ from numpy.typing import ArrayLike
 
 from model.compilation import available_cores, map_threads
 from model.guessing import fill_with_guesses
+from model.history import beliefs_in, by_run
 from model.lanes import LANES
 from model.serial.eyes import on_frames
 from model.serial.noise import GROUP_RUNS, LEAN, draw
 from model.serial.runs import NO_EYES, Trial
 from model.serial.settings import SerialSettings
 from model.stimulus import Stimulus, checked_gazes
-from model.tracking import Beliefs, Seed, Tracking, check_request
+from model.tracking import Seed, Tracking, check_request
 
 _BATCH_SIZE = 2**16
-"""In targets × gazes × kept ticks, for each run of a group."""
+"""In targets × gazes × ticks of its own gaze, for each run of a group."""
 _LEAST_FOR_A_THREAD = 64
 """In gazes × groups. Less is done before a thread has started."""
 
@@ -45,37 +46,29 @@ def track_serially(
         beliefs=beliefs or own,
         threads=threads,
     )
-    chosen = np.empty((len(given), runs, load), np.int8)
-    says_yes = np.empty((len(given), runs), bool)
-    believed = np.empty((len(given), runs, ticks * beliefs, load, 4), np.float32)
     looked_deg = np.empty((frames, 2, math.ceil(runs / LANES), LANES), np.float32)
 
     groups = math.ceil(runs / GROUP_RUNS)
     share = max(groups / (threads or available_cores()), _LEAST_FOR_A_THREAD / len(given))
-    batch = max(
-        1, min(math.ceil(share), _BATCH_SIZE // (load * len(given) * (ticks if beliefs or own else 1)))
-    )
+    batch = max(1, min(math.ceil(share), _BATCH_SIZE // (load * len(given) * (ticks if own else 1))))
 
-    def track_batch(first_group: int) -> None:
-        these = slice(first_group * GROUP_RUNS, min(runs, (first_group + batch) * GROUP_RUNS))
+    def track_batch(first_group: int) -> tuple[np.ndarray, ...]:
         noise = draw(seed, range(first_group, min(groups, first_group + batch)), ticks, objects)
-        begun = trial.start(these.stop - these.start, noise)
+        count = min(len(noise.luck), runs - first_group * GROUP_RUNS)
+        begun = trial.start(count, noise)
         eyes = begun.eyes(stimulus.mask) if own else NO_EYES
         done, history = begun.run(given[:, 1:], eyes, beliefs=beliefs)
-        chosen[:, these] = fill_with_guesses(done.held, noise.luck[:, -objects:])
-        says_yes[:, these] = (done.held < 0).any(axis=2) & (
-            noise.luck[: done.held.shape[1], LEAN] < model.lean_to_yes
-        )
-        if beliefs:
-            believed[:, these] = history
         if own:
             frame_ticks = np.interp(stimulus.time_s, trial.time_s, np.arange(ticks))
-            on_frames(eyes.path, frame_ticks, looked_deg, these.start // LANES)
+            on_frames(eyes.path, frame_ticks, looked_deg, first_group * GROUP_RUNS // LANES)
+        says_yes = (by_run(history, count)[:, :, -1, :, 3].min(axis=2) < 0) & (
+            noise.luck[:count, LEAN] < model.lean_to_yes
+        )
+        return fill_with_guesses(done.held, noise.luck[:, -objects:]), says_yes, history
 
-    map_threads(track_batch, range(0, groups, batch), threads)
-    history = None
-    if beliefs:
-        sd_deg, assigned = np.sqrt(abs(believed[..., 2])), believed[..., 3].astype(np.int8)
-        history = Beliefs(trial.time_s, believed[..., :2], sd_deg, assigned)
+    batches = map_threads(track_batch, range(0, groups, batch), threads)
+    answers, leanings, histories = zip(*batches, strict=True)
+    chosen, says_yes = np.concatenate(answers, axis=1), np.concatenate(leanings, axis=1)
+    believed = beliefs_in(histories, runs, trial.time_s) if beliefs else None
     by_run_deg = looked_deg.reshape(frames, 2, -1).transpose(2, 0, 1)[:runs] if own else None
-    return Tracking(chosen, stimulus.is_target, model, seed, history, by_run_deg, says_yes)
+    return Tracking(chosen, stimulus.is_target, model, seed, believed, by_run_deg, says_yes)

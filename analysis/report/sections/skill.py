@@ -15,7 +15,7 @@ from stimuli.reading.text import count
 
 def skill_section(evidence: Evidence) -> Section:
     """For a model that has a skill."""
-    section, own = Section("skill", "How skilled is each person?"), evidence.own
+    section, own = Section("skill", "How skilled is each person?", follows="differences"), evidence.own
     with section.attempt("Each person's skill"):
         try:
             cohort, _ = fittable(evidence.recorded, each=True)

@@ -1,0 +1,37 @@
+"""Beliefs as the compiled loops write them: with the runs side by side, and so a set of lanes at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from model.compilation import inlined
+from model.lanes import LANES, Lanes, Number, empty_lanes, records, where
+from model.stimulus import FloatArray
+from model.tracking import Beliefs
+
+
+def empty_history(gazes: int, steps: int, targets: int, blocks: int) -> FloatArray:
+    """(gazes, steps, targets, 4, blocks, LANES), for x, y, variance and object."""
+    return empty_lanes(gazes, steps, targets, 4, blocks)
+
+
+@inlined
+def keep_belief(belief: FloatArray, block: int, x: Lanes, y: Lanes, variance: Lanes, held: Lanes) -> None:
+    """Write one target's part of a history, at one step. `held` is NaN or −1 for no object."""
+    fields = x, y, variance, where(held == held, held, -1)
+    for field in range(4):
+        records(Number, belief[field])[block] = Number(fields[field])
+
+
+def by_run(history: FloatArray, runs: int) -> FloatArray:
+    """A view (gazes, runs, steps, targets, 4)."""
+    by_field = history.reshape(*history.shape[:4], history.shape[4] * LANES)
+    return by_field[..., :runs].transpose(0, 4, 1, 2, 3)
+
+
+def beliefs_in(histories: Sequence[FloatArray], runs: int, time_s: FloatArray) -> Beliefs:
+    """From those of one batch of runs after another."""
+    believed = by_run(np.concatenate(histories, axis=4) if histories[1:] else histories[0], runs)
+    variance = believed[..., 2]  # Rounding can take a tiny one below zero.
+    sd_deg = np.sqrt(np.abs(variance, out=variance), out=variance)
+    return Beliefs(time_s, believed[..., :2], sd_deg, believed[..., 3].astype(np.int8))
