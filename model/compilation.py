@@ -1,24 +1,19 @@
-"""How the models' loops are compiled, announced and spread over cores."""
+"""How the models' loops are compiled, kept on disk and announced."""
 
 import functools
 import inspect
-import os
 import pickle
 import sys
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import njit
 from numba.core import event
 from numba.extending import is_jitted
 
 from model.sources import source_hash
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 # Without Python's checks for division by zero, and without reference counts, the loops vectorise.
 # The price is that compiled code cannot allocate arrays: callers pass in every buffer.
@@ -83,17 +78,3 @@ class _Announcer(event.Listener):
 
     def on_end(self, ended: Any) -> None:
         pass
-
-
-def available_cores() -> int:
-    """The cores that this process may use, which on a cluster are fewer than the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def map_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> list[Result]:
-    """`work` on each item, in order, on up to `threads` threads (None: one per core)."""
-    workers = min(threads or available_cores(), len(items))
-    if workers <= 1:
-        return [work(item) for item in items]
-    with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(work, items))

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 
 from analysis.cohorts.cohort import rows_by
 from calibration.frames import FrameGaze
-from model.compilation import kernel, map_threads
+from model.compilation import kernel
+from model.cores import map_threads
 from stimuli.scene import FloatArray, IntArray, Scene
 
 Result = TypeVar("Result")

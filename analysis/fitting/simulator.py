@@ -14,7 +14,7 @@ from analysis.running.parallel import run_parts
 from analysis.running.processes import MAX_HELPERS, current_helpers
 from experiment.record.ids import seed_of
 from experiment.study.responses import right_answers
-from model.compilation import available_cores
+from model.cores import available_cores
 from model.interface import Model
 from model.registry import track
 from model.stimulus import FloatArray, IntArray, Stimulus

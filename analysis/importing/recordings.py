@@ -18,7 +18,7 @@ from analysis.importing.patterns import Ids, find_files, match
 from calibration.arrays import FloatArray
 from calibration.recording import Recording, read_recording
 from calibration.sync import cut_trace, host_checks
-from model.compilation import available_cores
+from model.cores import available_cores
 from stimuli.progress import progress
 from stimuli.reading.text import plain
 

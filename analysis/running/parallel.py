@@ -14,7 +14,7 @@ from analysis.errors import AnalysisError
 from analysis.running import cache
 from analysis.running.cache import Arrays
 from analysis.running.processes import current_helpers
-from model.compilation import available_cores
+from model.cores import available_cores
 from stimuli.progress import progress
 
 Part = TypeVar("Part")

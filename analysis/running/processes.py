@@ -24,7 +24,7 @@ from typing import Any, Self, TypeVar
 import cloudpickle
 
 from analysis.running import in_helper
-from model.compilation import available_cores
+from model.cores import available_cores
 from stimuli.progress import progress
 
 Part = TypeVar("Part")

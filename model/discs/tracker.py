@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.compilation import available_cores, map_threads
+from model.cores import available_cores, map_threads
 from model.discs.noise import STREAM_RUNS, draw_noise
 from model.discs.runs import NO_HISTORY, advance, history_for, observation_sd_deg, sample, start
 from model.discs.settings import KernelSettings

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.compilation import available_cores, map_threads
+from model.cores import available_cores, map_threads
 from model.errors import ModelError
 from model.guessing import fill_with_guesses
 from model.interface import joined, views_of

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from model.compilation import available_cores, map_threads
+from model.cores import available_cores, map_threads
 from model.guessing import fill_with_guesses
 from model.history import beliefs_in, by_run
 from model.lanes import LANES
