@@ -88,7 +88,9 @@ def check_request(
         raise ModelError(f"runs is {runs!r}. Give a whole number from 1 to {MAX_RUNS:,}.")
     if threads is not None and not _is_whole(threads, 1):
         raise ModelError(f"threads is {threads!r}. Give a whole number from 1, or None for every core.")
-    if not all(_is_whole(part, 0) for part in (seed if isinstance(seed, Sequence | np.ndarray) else [seed])):
+    if not all(
+        _is_whole(part, 0) for part in (seed if isinstance(seed, (tuple, Sequence, np.ndarray)) else [seed])
+    ):
         raise ModelError(f"seed is {seed!r}. Give a whole number from 0, or a sequence of them.")
     size = gazes * int(runs) * targets * (16 + 13 * steps * beliefs)  # scoring takes 16 bytes a choice
     if size > MAX_RESULT_BYTES:
@@ -99,4 +101,4 @@ def check_request(
 
 
 def _is_whole(value: object, least: int) -> bool:
-    return isinstance(value, int | np.integer) and int(value) >= least
+    return isinstance(value, (int, np.integer)) and int(value) >= least

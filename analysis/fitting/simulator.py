@@ -33,10 +33,11 @@ With more, threads are better where there are more cores than helper processes.
 
 @dataclass(frozen=True)
 class Simulator:
-    """Runs models on rows. Each `purpose` gets noise of its own from `seed`, and is cached."""
+    """Runs models on rows. Each `purpose` gets noise of its own from `seed`."""
 
     seed: int = 0
     scheduler: str | None = None
+    cached: bool = True
 
     @contextmanager
     def ready_for(self, rows: Rows) -> Iterator[None]:
@@ -96,6 +97,7 @@ class Simulator:
             purpose,
             self.scheduler,
             in_python=gazes < _GAZES_FOR_THREADS * len(jobs) or available_cores() <= 1 + MAX_HELPERS,
+            cached=self.cached,
         )
         at = np.concatenate([showing.rows for showing in rows.showings])
         means = csr_array((1 / np.bincount(at).astype(np.float32)[at], (at, np.arange(len(at)))))

@@ -117,11 +117,28 @@ class Explanation:
 
 def _nearness(places: Places, is_target: NDArray[np.bool_]) -> FloatArray:
     """(moments, objects, objects): chances of a swap, which sum to 1 for the average target."""
-    x, y = (axis[:, :, None] - axis[:, None] for axis in (places.real / _SWAP_DEG, places.imag / _SWAP_DEG))
-    squared = x * x + y * y
-    nearness = (1 - np.eye(places.shape[1], dtype=np.float32)) / (1 + squared * squared)
-    total = nearness.sum(axis=0)[is_target] @ ~is_target
-    return nearness / np.float32(total.mean() or 1)
+    nearness = np.empty((*places.shape, len(is_target)), np.float32)
+    _fill_nearness(np.ascontiguousarray(places.real), np.ascontiguousarray(places.imag), is_target, nearness)
+    return nearness
+
+
+@kernel
+def _fill_nearness(x: FloatArray, y: FloatArray, is_target: NDArray[np.bool_], nearness: FloatArray) -> None:
+    (moments, objects), total, targets, one = x.shape, 0.0, 0, np.float32(1)
+    for i in range(objects):
+        targets += is_target[i]
+        for moment in range(moments):
+            for j in range(objects):
+                squared = (
+                    (x[moment, i] - x[moment, j]) ** 2 + (y[moment, i] - y[moment, j]) ** 2
+                ) * np.float32(_SWAP_DEG**-2)
+                nearness[moment, i, j] = one / (one + squared * squared)
+            nearness[moment, i, i] = 0
+            for j in range(objects if is_target[i] else 0):
+                total += 0 if is_target[j] else nearness[moment, i, j]
+    every, scale = nearness.flat, np.float32(targets / total if total else 1)
+    for k in range(nearness.size):
+        every[k] *= scale
 
 
 def _free(case: Case) -> FloatArray:

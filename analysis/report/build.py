@@ -154,11 +154,10 @@ def _data_section(evidence: Evidence) -> Section:
 
 def _settings(evidence: Evidence) -> dict[str, object]:
     cohort, own = evidence.cohort, evidence.own
-    hashes = [cohort.trial_set.hash] if cohort.trial_set else []
-    hashes += [protocol.trial_set_hash for protocol in cohort.protocols.values()]
+    stated = next((protocol.trial_set_hash for protocol in cohort.protocols.values()), None)
     return {
         "source": str(cohort.path),
-        "trial_set_hash": next(iter(hashes), None),
+        "trial_set_hash": stated or (cohort.trial_set and cohort.trial_set.hash),
         "runs": own.runs,
         "seed": own.seed,
         "where": evidence.where,

@@ -29,12 +29,13 @@ def run_parts(
     scheduler: str | None = None,
     *,
     in_python: bool = False,
+    cached: bool = True,
 ) -> list[Arrays]:
     """`work` on each part, in order. Each result is cached as it ends, so an interrupted job loses little.
 
     `work` is a module's function, or a `functools.partial` of one, and depends on its arguments alone.
     """
-    job = cache.fingerprint(work)
+    job = cache.fingerprint(work) if cached else None
     keys = [job and cache.fingerprint(job, part) for part in parts]
     results = {index: found for index, key in enumerate(keys) if (found := cache.load(key)) is not None}
     unfinished = [index for index in range(len(parts)) if index not in results]

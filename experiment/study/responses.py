@@ -104,8 +104,7 @@ class Response:
 
     def n_correct(self, held: IntArray, cue: Targets) -> IntArray:
         """The right answers of a model that ends on `held` (..., targets), the ith for the ith target."""
-        targets = np.flatnonzero(cue.is_target)
-        right = held == targets if self.labelled else cue.is_target.take(held)
+        right = held == np.flatnonzero(cue.is_target) if self.labelled else cue.is_target.take(held)
         if self.probed is not None:
             right = right & (held == self.probed)
         return np.einsum("...t->...", right.astype(int))
@@ -116,7 +115,7 @@ class Response:
 
     def score(self, answer: Answer, scene: Scene) -> int:
         """How many of the answers are right. Raises ValueError for one that the screen would not take."""
-        asked, offered = self.asked(scene.load), np.flatnonzero(self.offered(scene)).tolist()
+        asked, offered = self.asked(scene.load), self.offered(scene).nonzero()[0].tolist()
         if len(answer.selected) != asked or len(set(answer.selected).intersection(offered)) != asked:
             like = " ".join(scene.object_ids[index] for index in offered[:asked])
             what = "one object" if asked == 1 else f"{asked} different objects"
@@ -342,14 +341,14 @@ def asked_in(facts: Mapping[str, object], scene: Scene) -> Response:
 
 def right_answers(questions: Sequence[Response], tracking: Tracking) -> IntArray:
     """(gazes, runs): a model's score, with a question for each gaze. One gaze may be asked several."""
-    chosen = np.broadcast_to(tracking.chosen, (len(questions), *tracking.chosen.shape[1:]))
+    chosen = tracking.chosen.repeat(len(questions) // len(tracking.chosen), axis=0)
     if len(set(questions)) == 1:
         right = questions[0].n_correct(chosen, tracking)
     else:
         right = np.array([each.n_correct(own, tracking) for each, own in zip(questions, chosen, strict=True)])
-    if tracking.says_yes is None:
-        return right
     is_probe = np.array([[each.given_as == "said_target"] for each in questions])
+    if tracking.says_yes is None or not np.count_nonzero(is_probe):
+        return right
     of_target = tracking.is_target[[[each.probed or 0] for each in questions]]
     return np.where(is_probe & tracking.says_yes, of_target, right)
 

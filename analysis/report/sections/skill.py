@@ -23,7 +23,9 @@ def skill_section(evidence: Evidence) -> Section:
                 cohort = cohort.subset(np.asarray(where(cohort.trials, evidence.where)))
         except AnalysisError as error:
             raise NotComputable(" ".join(str(error).splitlines()[1:]) or str(error)) from None
-        curves = SkillCurves.of(trial_rows(cohort), own.model, Simulator(own.seed, evidence.scheduler))
+        # A quick model does these few runs in little more time than it takes to hash the scenes.
+        simulator = Simulator(own.seed, evidence.scheduler, cached=not own.model.is_quick)
+        curves = SkillCurves.of(trial_rows(cohort), own.model, simulator)
         people, group, warnings = curves.estimate()
         by_person = cohort.trials.groupby("participant", sort=False)
         facts = evidence.trials.groupby("participant")[list(evidence.layout.groups)].first().loc[people.index]
