@@ -65,7 +65,7 @@ def empty_aligned(*shape: int) -> NDArray[np.float32]:
     """An array that begins where a set of lanes may."""
     size = math.prod(shape)
     buffer = np.empty(size + LANES, np.float32)
-    skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer)) // buffer.itemsize % LANES
+    skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // buffer.itemsize % LANES
     return buffer[skip : skip + size].reshape(shape)
 
 

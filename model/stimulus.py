@@ -27,7 +27,7 @@ class Mask(NamedTuple):
     def share_shown(self, distance_deg: FloatArray, size_deg: FloatArray | float) -> FloatArray:
         """Of objects at this distance from gaze. Lost gaze (NaN) hides them all."""
         inside = 0.5 + (self.radius_deg - distance_deg) / size_deg
-        return np.nan_to_num((inside if self.kind == "window" else 1 - inside).clip(0, 1))
+        return np.minimum(np.fmax(inside if self.kind == "window" else 1 - inside, 0), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +92,8 @@ class Stimulus:
         """A copy whose `visible_share` allows for the mask, centred on this gaze (frames, 2)."""
         if self.mask is None:
             return self
-        distance_deg = np.linalg.norm(self.xy_deg - gaze_deg[:, None], axis=2)
+        x_deg, y_deg = (self.xy_deg[..., axis] - gaze_deg[:, axis, None] for axis in (0, 1))
+        distance_deg = np.sqrt(x_deg * x_deg + y_deg * y_deg)
         share = self.mask.share_shown(
             distance_deg, 1.0 if self.size_deg is None else self.size_deg.mean(axis=1)
         )

@@ -80,6 +80,11 @@ def selection_shares(chosen: IntArray, objects: int) -> FloatArray:
     return np.bincount(cells.ravel(), minlength=gazes * objects).reshape(gazes, objects) / runs
 
 
+def hashable(seed: Seed) -> tuple[int, ...]:
+    """A seed that gives the same numbers, and that can be the key of a cache."""
+    return (int(seed),) if isinstance(seed, (int, np.integer)) else tuple(map(int, seed))
+
+
 def check_request(
     *, gazes: int, runs: int, steps: int, targets: int, seed: Seed, beliefs: bool, threads: int | None
 ) -> None:

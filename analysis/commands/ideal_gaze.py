@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from stimuli.scene import Scene
 
 DETAILS = ("accuracy.csv", "ideal_gaze.png", "ideal_gaze.svg")
-STAIRCASE_SAMPLE = 200
+SAMPLE, MOST_UNSAMPLED = 200, 400
 
 
 def ideal_gaze(
@@ -32,8 +32,8 @@ def ideal_gaze(
         int | None,
         typer.Option(
             min=2,
-            help=f"Search only this many scenes, drawn at random: {STAIRCASE_SAMPLE} of a staircase's, "
-            "and otherwise all.",
+            help=f"Search only this many scenes, drawn at random: {SAMPLE} where there are over "
+            f"{MOST_UNSAMPLED}, and otherwise all.",
         ),
     ] = None,
     runs: Annotated[
@@ -62,7 +62,6 @@ def ideal_gaze(
     from analysis.sources import load_scenes, load_source_study
     from analysis.writing.outputs import output_file, output_folder
     from analysis.writing.tables import write_csv
-    from experiment.study.conditions import conditions_of
     from experiment.study.model_input import stimuli_for
     from experiment.study.schema import Study, load_study
 
@@ -78,8 +77,7 @@ def ideal_gaze(
         print(f"{source}: the scenes have pictures, which the {chosen.name} model ignores.", file=sys.stderr)
 
     every = _with_targets(scenes, source)
-    adapts = any(condition.procedure.adaptive for condition in conditions_of(stated))
-    scenes = sample_of(every, sample or (STAIRCASE_SAMPLE if adapts else len(every)), seed)
+    scenes = sample_of(every, sample or (SAMPLE if len(every) > MOST_UNSAMPLED else len(every)), seed)
     if sampled := len(scenes) < len(every):
         print(
             f"Searching a random sample of {len(scenes):,} of the {len(every):,} scenes. For all of them, "

@@ -38,7 +38,10 @@ def report(
         bool, typer.Option("--published", help="Lay the paper's results over the figures.")
     ] = False,
     ideal: Annotated[
-        bool, typer.Option("--ideal", help="Place people beside the ideal gaze: 0.4 s of search a scene.")
+        bool,
+        typer.Option(
+            "--ideal", help="Place people beside the ideal gaze, which is searched for in every scene."
+        ),
     ] = False,
     paper: Annotated[
         float | None,

@@ -22,7 +22,7 @@ from model.stimulus import FloatArray, IntArray, Stimulus
 Plan = Sequence[tuple[IntArray, Model]]
 """Rows, and the model that is to do them."""
 
-_LEAST_PARTS, _MOST_IN_A_PART = 8, 1000  # in gazes × models
+_LEAST_PARTS, _MOST_IN_A_PART = 32, 1000  # in gazes × models
 _ROWS_FOR_HELPERS = 100
 _GAZES_FOR_THREADS = 8
 """With fewer to a scene, a model spends most of its time in Python, which only processes can share.

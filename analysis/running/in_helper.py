@@ -7,6 +7,7 @@ import shutil
 import signal
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
@@ -14,7 +15,7 @@ from typing import Any
 
 import cloudpickle
 
-_work: Any
+_work: Callable[[Any], Any]
 
 
 def begin(parent_pid: int) -> None:
@@ -40,7 +41,6 @@ def _end_with(parent_pid: int, scratch: str) -> None:
 def take(work: bytes, folder: str, search_path: list[str], environment: dict[str, str]) -> None:
     """Get ready for a job's parts, in the surroundings that the parent has now."""
     global _work
-    _work = None  # If this fails, the parts must not go to the work before.
     os.chdir(folder)
     sys.path[:] = search_path
     os.environ.update(environment)

@@ -12,8 +12,8 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from concurrent.futures import Executor, Future, InvalidStateError, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from importlib import import_module
 from multiprocessing import parent_process
@@ -36,7 +36,7 @@ MAX_HELPERS = 3
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
 _FEEDERS = 2
-"""Threads for each helper. One sends the next part while the other waits for a result."""
+"""Threads for each helper. One writes out the next part while the other waits for a result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -90,20 +90,17 @@ class Helpers:
         return len(waiting), self._finishing(work, waiting)
 
     def _finishing(self, work: Callable[[Part], Result], waiting: deque) -> Iterator[tuple[int, Result]]:
+        """The helpers work from the front of the queue, and this process then from its back."""
         count, quickest_s = len(waiting), math.inf
-        lent: list[tuple[int, Part, Future]] = []
         alone = copy_context()
         alone.run(_open.set, Helpers(0))  # The helpers are too busy for any parts of a part.
         try:
-            while waiting or lent:
-                if ended := [each for each in lent if each[2].done()] or (not waiting and lent):
-                    lent = [each for each in lent if each is not ended[0]]
-                    position, part, future = ended[0]
-                    yield position, alone.run(work, part) if future.exception() else future.result()
-                    continue
-                position, part, future = waiting.popleft()
-                if future and not future.cancel():
-                    lent.append((position, part, future))
+            while waiting:
+                (_, _, first), (_, _, last) = waiting[0], waiting[-1]
+                from_back = first and not first.done() and last.cancel()
+                position, part, future = waiting.pop() if from_back else waiting.popleft()
+                if future and not future.cancel() and not future.exception():
+                    yield position, future.result()
                     continue
                 began_s = time.perf_counter()
                 yield position, alone.run(work, part)
@@ -127,12 +124,12 @@ class Helpers:
         except Exception:  # A user's model may refuse to be copied, with any error.
             return None
 
-        def do(part: Part) -> Result:
-            return self._own.helper.do(job, part)
+        def lend(part: Part) -> Future:
+            future: Future = Future()
+            queue.submit(lambda: self._own.helper.do(job, part, future))
+            return future
 
-        for _ in range(_FEEDERS * self._count):  # So that no part lies with a helper that is still starting.
-            queue.submit(lambda: self._own.helper.take(job).result())
-        return lambda part: queue.submit(do, part)
+        return lend
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:
@@ -159,24 +156,26 @@ class _Helper:
     """One process. Parts and results go through a file, which is quicker than a pipe."""
 
     def __init__(self, process: Executor, scratch: Path) -> None:
-        self._process, self._scratch, self._lock = process, scratch, threading.RLock()
+        self._process, self._scratch, self._turn = process, scratch, threading.Lock()
         self._job: tuple = ()
 
-    def take(self, job: tuple) -> Future:
-        """Make this the work that it does from now on."""
-        with self._lock:
-            if self._job is not job:
-                self._job, self._taken = job, self._process.submit(in_helper.take, *job)
-            return self._taken
-
-    def do(self, job: tuple, part: object) -> Any:
-        in_helper.put(part, tray := self._scratch / f"part-{threading.get_ident()}")
-        with self._lock:
-            steps = self.take(job), self._process.submit(in_helper.do, tray)
-        wait(steps)  # The tray must not be used again before then.
-        for step in steps:
-            step.result()
-        return in_helper.get(tray)
+    def do(self, job: tuple, part: object, future: Future) -> None:
+        """The future can be cancelled until the process is ready for this very part."""
+        if future.cancelled():
+            return
+        try:
+            in_helper.put(part, tray := self._scratch / f"part-{threading.get_ident()}")
+            with self._turn:
+                if self._job is not job:
+                    self._job, self._taken = job, self._process.submit(in_helper.take, *job)
+                self._taken.result()
+                if not future.set_running_or_notify_cancel():
+                    return
+                self._process.submit(in_helper.do, tray).result()
+            future.set_result(in_helper.get(tray))
+        except BaseException as error:  # A user's model may raise anything, even SystemExit.
+            with suppress(InvalidStateError):
+                future.set_exception(error)
 
 
 @contextmanager

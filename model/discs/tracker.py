@@ -1,6 +1,7 @@
 """The disc model of Upadhyayula & Flombaum (2020), for a whole trial. The equations are in `kernel`."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,9 +13,11 @@ from model.discs.settings import KernelSettings
 from model.guessing import fill_with_guesses
 from model.history import beliefs_in
 from model.stimulus import FloatArray, Stimulus, checked_gazes
-from model.tracking import Seed, Tracking, check_request
+from model.tracking import Seed, Tracking, check_request, hashable
 
 _BATCH_SIZE = 2**16  # in x, y pairs for a stream: 8 MB
+_recent_noise = lru_cache(maxsize=4)(draw_noise)
+"""One scene is often tracked many times on the same noise: for each mask, or person's values."""
 
 
 def track_discs(
@@ -65,7 +68,7 @@ def track_discs(
 
     def track_batch(first_run: int) -> FloatArray:
         these = slice(first_run, min(runs, first_run + batch))
-        noise = draw_noise(seed, these.stop - first_run, steps, objects, first_run)
+        noise = _recent_noise(hashable(seed), these.stop - first_run, steps, objects, first_run)
         state = start(samples, noise)
         history = history_for(samples, state, len(gazes)) if beliefs else NO_HISTORY
         state = advance(samples, noise, state, sd_deg, gazes, history=history)

@@ -86,20 +86,22 @@ ACCURACY = pd.DataFrame(
 ).assign(anticipating=0.6, ideal=0.9)
 
 
-def test_only_a_staircase_is_sampled_unasked_and_a_larger_sample_holds_the_smaller(tmp_path, monkeypatch):
+def test_only_many_scenes_are_sampled_unasked_and_a_larger_sample_holds_the_smaller(tmp_path, monkeypatch):
     def searched(folder, *options):
         said = run(tmp_path / folder, "--out", tmp_path / "ideal.csv", "--runs", 16, *options).stdout
         scenes = set(pd.read_csv(tmp_path / "ideal.csv")["scene"])
         assert (f"sample of {len(scenes)} of the 5 scenes" in said) == (len(scenes) < 5)
         return scenes
 
-    monkeypatch.setattr("analysis.commands.ideal_gaze.STAIRCASE_SAMPLE", 2)
+    monkeypatch.setattr("analysis.commands.ideal_gaze.SAMPLE", 2)
     design = Design(load=2, speed_deg_s=5, duration_s=0.5, scenes_per_condition=5)
     write_trial_set(generate(design), tmp_path / "fixed")
     staircase = {"blocks": 1, "adaptive_speed": {"adapt": "quest", "trials": 3}}
     two = design.model_copy(update={"scenes_per_condition": 2})
     synthesize(Study(design=two, procedure=staircase), 1, tmp_path / "staircase")
+    monkeypatch.setattr("analysis.commands.ideal_gaze.MOST_UNSAMPLED", 5)
     assert len(searched("fixed")) == 5
+    monkeypatch.setattr("analysis.commands.ideal_gaze.MOST_UNSAMPLED", 4)
     assert len(few := searched("staircase")) == 2
     assert few < searched("staircase", "--sample", 3) < searched("staircase", "--sample", 99)
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def one_helper(monkeypatch):
 
 
 def shared_with_a_helper(tmp_path, in_helper):
-    """Two parts. This process holds on to its first until the helper has taken the other."""
+    """Two parts. This process holds on to the last until the helper has taken the other."""
     main, sign = os.getpid(), tmp_path / "taken"
 
     def work(part):
@@ -48,8 +49,8 @@ def shared_with_a_helper(tmp_path, in_helper):
 
 def test_results_keep_their_order_whatever_the_work_prints(tmp_path):
     assert shared_with_a_helper(tmp_path, lambda part: print("noise") or ("there", part)) == [
-        ("here", "a"),
-        ("there", "b"),
+        ("there", "a"),
+        ("here", "b"),
     ]
 
 
@@ -61,8 +62,48 @@ def test_an_error_that_only_a_helper_meets_does_not_end_the_job(tmp_path):
 
 
 def test_a_helper_leaves_no_temporary_file(tmp_path):
-    _, left = shared_with_a_helper(tmp_path, lambda part: tempfile.mkdtemp())
+    left, _ = shared_with_a_helper(tmp_path, lambda part: tempfile.mkdtemp())
     assert not Path(left).exists()
+
+
+def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent(tmp_path):
+    main, sign = os.getpid(), tmp_path / "taken"
+
+    def work(part):
+        if os.getpid() != main:
+            sign.touch()
+        for _ in range(6000):
+            if not sign.exists():
+                time.sleep(0.01)
+        return os.getpid() == main
+
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        assert share_out(work, [ctypes.pointer(ctypes.c_int(2)), "lent", "kept"], "Testing")[:2] == [
+            True,
+            False,
+        ]
+
+
+def test_large_and_small_parts_of_jobs_that_overlap_each_get_their_own_work():
+    """A helper's file is used again without being emptied, and it holds one job's work at a time."""
+
+    def slowly(sign, part):
+        time.sleep(0.005)
+        return sign * part, os.getpid()
+
+    parts, helped = [np.arange(size) for size in (200_000, 3, 50_000, 1) * 5], False
+    with Helpers() as helpers:
+        helpers.prepare("numpy")
+        for _ in range(600):
+            jobs = {sign: helpers.share(partial(slowly, sign), parts)[1] for sign in (1, -1)}
+            for sign in (-1, 1):
+                found = dict(jobs[sign])
+                assert all(np.array_equal(found[k][0], sign * part) for k, part in enumerate(parts))
+                helped |= any(pid != os.getpid() for _, pid in found.values())
+            if helped:
+                break
+    assert helped
 
 
 def test_work_that_cannot_be_copied_is_done_here():
@@ -87,7 +128,7 @@ def test_a_short_job_starts_no_helper_and_none_outlives_its_job(tmp_path):
     before = set(psutil.Process().children())
     with Helpers():
         assert not any(share_out(lambda _: set(psutil.Process().children()) - before, range(5), "Testing"))
-    assert not psutil.pid_exists(shared_with_a_helper(tmp_path, lambda part: os.getpid())[1])
+    assert not psutil.pid_exists(shared_with_a_helper(tmp_path, lambda part: os.getpid())[0])
 
 
 SCRIPT = """
