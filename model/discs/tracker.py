@@ -16,7 +16,7 @@ from model.stimulus import FloatArray, Stimulus, checked_gazes
 from model.tracking import Seed, Tracking, check_request, hashable
 
 _BATCH_SIZE = 2**16  # in x, y pairs for a stream: 8 MB
-_recent_noise = lru_cache(maxsize=4)(draw_noise)
+_recent_noise = lru_cache(maxsize=2)(draw_noise)
 """One scene is often tracked many times on the same noise: for each mask, or person's values."""
 
 
@@ -65,10 +65,11 @@ def track_discs(
     sd_deg = observation_sd_deg(samples, gazes)
     chosen = np.empty((len(gazes), runs, load), np.int8)
     batch = _runs_at_once(runs, objects * (steps + 4 * len(gazes)), threads or available_cores())
+    draw = _recent_noise if runs <= batch else draw_noise
 
     def track_batch(first_run: int) -> FloatArray:
         these = slice(first_run, min(runs, first_run + batch))
-        noise = _recent_noise(hashable(seed), these.stop - first_run, steps, objects, first_run)
+        noise = draw(hashable(seed), these.stop - first_run, steps, objects, first_run)
         state = start(samples, noise)
         history = history_for(samples, state, len(gazes)) if beliefs else NO_HISTORY
         state = advance(samples, noise, state, sd_deg, gazes, history=history)
