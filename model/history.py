@@ -1,7 +1,5 @@
 """Beliefs as the compiled loops write them: with the runs side by side, and so a set of lanes at a time."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from model.compilation import inlined
@@ -29,9 +27,22 @@ def by_run(history: FloatArray, runs: int) -> FloatArray:
     return by_field[..., :runs].transpose(0, 4, 1, 2, 3)
 
 
-def beliefs_in(histories: Sequence[FloatArray], runs: int, time_s: FloatArray) -> Beliefs:
-    """From those of one batch of runs after another."""
-    believed = by_run(np.concatenate(histories, axis=4) if histories[1:] else histories[0], runs)
-    variance = believed[..., 2]  # Rounding can take a tiny one below zero.
-    sd_deg = np.sqrt(np.abs(variance, out=variance), out=variance)
-    return Beliefs(time_s, believed[..., :2], sd_deg, believed[..., 3].astype(np.int8))
+class History:
+    """That of all runs, put together from those of their batches."""
+
+    def __init__(self, gazes: int, time_s: FloatArray, targets: int, runs: int) -> None:
+        self._time_s, self._runs = time_s, runs
+        self._whole = empty_history(gazes, len(time_s), targets, -(-runs // LANES))
+
+    def add(self, first_run: int, batch: FloatArray) -> None:
+        if batch.shape == self._whole.shape:
+            self._whole = batch
+        else:
+            self._whole[..., first_run // LANES :, :][..., : batch.shape[4], :] = batch
+
+    def beliefs(self) -> Beliefs:
+        """Ask once, when all batches are in."""
+        believed = by_run(self._whole, self._runs)
+        variance = believed[..., 2]  # Rounding can take a tiny one below zero.
+        sd_deg = np.sqrt(np.abs(variance, out=variance), out=variance)
+        return Beliefs(self._time_s, believed[..., :2], sd_deg, believed[..., 3].astype(np.int8))

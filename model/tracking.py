@@ -97,7 +97,8 @@ def check_request(
         _is_whole(part, 0) for part in (seed if isinstance(seed, (tuple, Sequence, np.ndarray)) else [seed])
     ):
         raise ModelError(f"seed is {seed!r}. Give a whole number from 0, or a sequence of them.")
-    size = gazes * int(runs) * targets * (16 + 13 * steps * beliefs)  # scoring takes 16 bytes a choice
+    # Scoring takes 16 bytes a choice, and the compiled models keep beliefs for at least 16 runs.
+    size = gazes * targets * (16 * int(runs) + 13 * steps * beliefs * max(int(runs), 16))
     if size > MAX_RESULT_BYTES:
         raise ModelError(
             f"The result for {gazes} gazes × {runs} runs would take {size / 2**30:.1f} GB, and the limit is "

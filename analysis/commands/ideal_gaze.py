@@ -32,8 +32,8 @@ def ideal_gaze(
         int | None,
         typer.Option(
             min=2,
-            help=f"Search only this many scenes, drawn at random: {SAMPLE} where there are over "
-            f"{MOST_UNSAMPLED}, and otherwise all.",
+            help=f"Search only this many scenes, drawn at random: {SAMPLE} where a staircase or a table has "
+            f"over {MOST_UNSAMPLED}, and otherwise all.",
         ),
     ] = None,
     runs: Annotated[
@@ -62,6 +62,7 @@ def ideal_gaze(
     from analysis.sources import load_scenes, load_source_study
     from analysis.writing.outputs import output_file, output_folder
     from analysis.writing.tables import write_csv
+    from experiment.study.conditions import conditions_of
     from experiment.study.model_input import stimuli_for
     from experiment.study.schema import Study, load_study
 
@@ -77,7 +78,10 @@ def ideal_gaze(
         print(f"{source}: the scenes have pictures, which the {chosen.name} model ignores.", file=sys.stderr)
 
     every = _with_targets(scenes, source)
-    scenes = sample_of(every, sample or (SAMPLE if len(every) > MOST_UNSAMPLED else len(every)), seed)
+    # A design's own scenes are all searched, since each may need its path as a gaze cue.
+    planned = trial_set and not any(condition.procedure.adaptive for condition in conditions_of(stated))
+    size = len(every) if planned or len(every) <= MOST_UNSAMPLED else SAMPLE
+    scenes = sample_of(every, sample or size, seed)
     if sampled := len(scenes) < len(every):
         print(
             f"Searching a random sample of {len(scenes):,} of the {len(every):,} scenes. For all of them, "

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from analysis.fitting.data import Rows, Showing
-from analysis.running.cache import Arrays
+from analysis.running.cache import Arrays, unchanging_stimuli
 from analysis.running.parallel import run_parts
 from analysis.running.processes import MAX_HELPERS, current_helpers
 from experiment.record.ids import seed_of
@@ -41,8 +41,8 @@ class Simulator:
 
     @contextmanager
     def ready_for(self, rows: Rows) -> Iterator[None]:
-        """A fit is many short jobs, none of which would start helper processes for itself."""
-        with current_helpers() as helpers:
+        """A fit is many short jobs on the same stimuli. None would start helper processes for itself."""
+        with current_helpers() as helpers, unchanging_stimuli():
             if not self.scheduler and max(len(rows.table), len(rows.showings)) > _ROWS_FOR_HELPERS:
                 helpers.prepare(__name__)
             yield

@@ -7,6 +7,8 @@ import io
 import pickle
 import time
 import zipfile
+from collections.abc import Iterator, MutableMapping
+from contextvars import ContextVar
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -31,7 +33,7 @@ KEEP_DAYS = 30
 _PACKAGES = ("analysis", "calibration", "experiment", "model", "stimuli")
 _SOURCE_HASH = source_hash(*(Path(__file__).parents[2] / package for package in _PACKAGES))
 """Taken at the start, since later edits do not reach a running program."""
-_STIMULUS_KEYS: WeakKeyDictionary[Stimulus, str | None] = WeakKeyDictionary()
+_stimulus_keys: ContextVar[MutableMapping[Stimulus, str | None]] = ContextVar("stimulus_keys")
 
 
 class _StablePickler(pickle.Pickler):
@@ -41,10 +43,11 @@ class _StablePickler(pickle.Pickler):
             if not is_hashed or (key := obj.cache_key) is None:
                 raise _Uncached
             return str, (key,)
-        if isinstance(obj, Stimulus):  # A fit asks about each many times. None is ever changed.
-            if obj not in _STIMULUS_KEYS:
-                _STIMULUS_KEYS[obj] = fingerprint(vars(obj))
-            return str, (_STIMULUS_KEYS[obj],)
+        if isinstance(obj, Stimulus):
+            keys = _stimulus_keys.get({})
+            if obj not in keys:
+                keys[obj] = fingerprint(vars(obj))
+            return str, (keys[obj],)
         if isinstance(obj, BaseModel):  # Settings hold a set, whose order differs between processes.
             return str, (type(obj).__name__ + obj.model_dump_json(),)
         return NotImplemented
@@ -68,6 +71,16 @@ def fingerprint(*inputs: object) -> str | None:
     except _Uncached:
         return None
     return digest.hexdigest()
+
+
+@contextlib.contextmanager
+def unchanging_stimuli() -> Iterator[None]:
+    """Hash each stimulus only once. Nothing in here may change one's arrays."""
+    token = _stimulus_keys.set(WeakKeyDictionary())
+    try:
+        yield
+    finally:
+        _stimulus_keys.reset(token)
 
 
 def models_in(*inputs: object) -> list[Model]:

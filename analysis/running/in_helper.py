@@ -9,11 +9,9 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
+from importlib import import_module
 from threading import Thread
 from typing import Any
-
-import cloudpickle
 
 _work: Callable[[Any], Any]
 
@@ -47,17 +45,9 @@ def take(work: bytes, folder: str, search_path: list[str], environment: dict[str
     _work = pickle.loads(work)
 
 
-def do(tray: Path) -> None:
-    put(_work(get(tray)), tray)
+def do(part: bytes) -> object:
+    return _work(pickle.loads(part))
 
 
-def put(value: object, tray: Path) -> None:
-    """Write over what was there. The system then needs no new memory for the file."""
-    tray.touch()
-    with tray.open("r+b") as file:
-        cloudpickle.dump(value, file)
-
-
-def get(tray: Path) -> Any:
-    with tray.open("rb") as file:
-        return pickle.load(file)
+def load(module: str) -> None:
+    import_module(module)

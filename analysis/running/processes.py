@@ -12,10 +12,10 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
-from importlib import import_module
+from itertools import cycle
 from multiprocessing import parent_process
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +36,7 @@ MAX_HELPERS = 3
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
 _FEEDERS = 2
-"""Threads for each helper. One writes out the next part while the other waits for a result."""
+"""Threads for each helper. One pickles the next part while the other waits for a result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -67,6 +67,7 @@ class Helpers:
     def __init__(self, most: int = MAX_HELPERS) -> None:
         self._count = 0 if parent_process() else min(available_cores() - 1, most)
         self._queue: ThreadPoolExecutor | None = None
+        self._helpers: list[_Helper] = []
         self._own = threading.local()
         self._at_end = ExitStack()
 
@@ -79,9 +80,10 @@ class Helpers:
 
     def prepare(self, module: str) -> None:
         """Have them import what the next job needs, while this process has other things to do."""
-        if lend := self._lender(lambda name: bool(import_module(str(name)))):
-            for _ in range(self._count):
-                lend(module)
+        if self._lender(bool):
+            for helper in self._helpers:
+                with suppress(BrokenExecutor):
+                    helper.process.submit(in_helper.load, module)
 
     def share(self, work: Callable[[Part], Result], parts: Iterable[Part]) -> tuple[int, Iterator]:
         """The number of parts, and each one's position and result as it ends."""
@@ -133,12 +135,12 @@ class Helpers:
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:
-            self._own.helper = helpers.pop()
+            self._own.helper = next(in_turn)
 
         # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
         scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
         self._scratch = {"TMPDIR": self._at_end.enter_context(scratch)}
-        queue, helpers = ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt), []
+        queue, in_turn = ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt), cycle(self._helpers)
         self._at_end.callback(queue.shutdown, cancel_futures=True)
         env = self._scratch | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # It would take a cohort for a leak.
         with _starting_safely():
@@ -148,15 +150,15 @@ class Helpers:
                 helper = ProcessPoolExecutor(1, initializer=in_helper.begin, initargs=(os.getpid(),), env=env)
                 self._at_end.callback(helper.shutdown, kill_workers=True)
                 helper.submit(int)  # This starts it.
-                helpers += [_Helper(helper, Path(scratch.name))] * _FEEDERS
+                self._helpers.append(_Helper(helper))
         return queue
 
 
 class _Helper:
-    """One process. Parts and results go through a file, which is quicker than a pipe."""
+    """One process, and the job that it was last given."""
 
-    def __init__(self, process: Executor, scratch: Path) -> None:
-        self._process, self._scratch, self._turn = process, scratch, threading.Lock()
+    def __init__(self, process: Executor) -> None:
+        self.process, self._turn = process, threading.Lock()
         self._job: tuple = ()
 
     def do(self, job: tuple, part: object, future: Future) -> None:
@@ -164,15 +166,14 @@ class _Helper:
         if future.cancelled():
             return
         try:
-            in_helper.put(part, tray := self._scratch / f"part-{threading.get_ident()}")
+            packed = cloudpickle.dumps(part)
             with self._turn:
                 if self._job is not job:
-                    self._job, self._taken = job, self._process.submit(in_helper.take, *job)
+                    self._job, self._taken = job, self.process.submit(in_helper.take, *job)
                 self._taken.result()
                 if not future.set_running_or_notify_cancel():
                     return
-                self._process.submit(in_helper.do, tray).result()
-            future.set_result(in_helper.get(tray))
+                future.set_result(self.process.submit(in_helper.do, packed).result())
         except BaseException as error:  # A user's model may raise anything, even SystemExit.
             with suppress(InvalidStateError):
                 future.set_exception(error)

@@ -11,8 +11,8 @@ from model.discs.noise import STREAM_RUNS, draw_noise
 from model.discs.runs import NO_HISTORY, advance, history_for, observation_sd_deg, sample, start
 from model.discs.settings import KernelSettings
 from model.guessing import fill_with_guesses
-from model.history import beliefs_in
-from model.stimulus import FloatArray, Stimulus, checked_gazes
+from model.history import History
+from model.stimulus import Stimulus, checked_gazes
 from model.tracking import Seed, Tracking, check_request, hashable
 
 _BATCH_SIZE = 2**16  # in x, y pairs for a stream: 8 MB
@@ -65,20 +65,21 @@ def track_discs(
     sd_deg = observation_sd_deg(samples, gazes)
     chosen = np.empty((len(gazes), runs, load), np.int8)
     batch = _runs_at_once(runs, objects * (steps + 4 * len(gazes)), threads or available_cores())
+    whole = History(len(gazes), samples.time_s, load, runs) if beliefs else None
     draw = _recent_noise if runs <= batch else draw_noise
 
-    def track_batch(first_run: int) -> FloatArray:
+    def track_batch(first_run: int) -> None:
         these = slice(first_run, min(runs, first_run + batch))
         noise = draw(hashable(seed), these.stop - first_run, steps, objects, first_run)
         state = start(samples, noise)
         history = history_for(samples, state, len(gazes)) if beliefs else NO_HISTORY
         state = advance(samples, noise, state, sd_deg, gazes, history=history)
         chosen[:, these] = fill_with_guesses(state.held, noise.guess)
-        return history
+        if whole:
+            whole.add(first_run, history)
 
-    histories = map_threads(track_batch, range(0, runs, batch), threads)
-    believed = beliefs_in(histories, runs, samples.time_s) if beliefs else None
-    return Tracking(chosen, stimulus.is_target, parameters, seed, believed)
+    map_threads(track_batch, range(0, runs, batch), threads)
+    return Tracking(chosen, stimulus.is_target, parameters, seed, whole.beliefs() if whole else None)
 
 
 def _runs_at_once(runs: int, size: int, threads: int) -> int:

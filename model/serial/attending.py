@@ -106,7 +106,7 @@ def wait(
         grip = slots[i].grip - mind.slackness * hazard
         slots[i] = Slot(grip, slots[i].label)
         own = where((full(0) < h.waited) & (h.behind == 0), kept_unattended, kept)
-        own = where((grip < 0) | (mind.lapse_tick < tick), np.nan, own)
+        own = where((grip < 0) | (mind.lapse_tick < tick), np.nan, own)  # NaN forgets it.
         filters[i] = predict(filters[i], own, h.speed_squared, terms.dt)
 
 
@@ -306,13 +306,12 @@ def _is_anothers(
     terms: Any,
 ) -> Lanes:
     """Whether another target would lose more by giving up the best object than this one would."""
-    yields = margin < margin
+    yields = full(1) < 0  # In no run, so far.
     for i in range(len(filters) if bits(margin < GATE) else 0):  # No loss is greater than GATE.
         f, other = filters[i], (who != counted(i)) & (holds[i].behind == 0)
-        if bits(
-            other
-            & (squared(first.x - f.x, first.y - f.y) < (GATE - margin) * (f.position_variance + acuity.r))
-        ):
+        # A target that is farther than this from the best object cannot lose more than the margin.
+        reach_squared = (GATE - margin) * (f.position_variance + acuity.r)
+        if bits(other & (squared(first.x - f.x, first.y - f.y) < reach_squared)):
             e, (precision, velocity_precision) = expected(f), _precisions(f, acuity)
             instead = least(mismatch(second, e, precision, velocity_precision, terms.turn_cost), full(GATE))
             loss = instead - mismatch(first, e, precision, velocity_precision, terms.turn_cost)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from model.cores import available_cores, map_threads
 from model.guessing import fill_with_guesses
-from model.history import beliefs_in, by_run
+from model.history import History, by_run
 from model.lanes import LANES
 from model.serial.eyes import on_frames
 from model.serial.noise import GROUP_RUNS, LEAN, draw
@@ -17,7 +17,7 @@ from model.stimulus import Stimulus, checked_gazes
 from model.tracking import Seed, Tracking, check_request
 
 _BATCH_SIZE = 2**16
-"""In targets × gazes × ticks of its own gaze, for each run of a group."""
+"""In targets × gazes × kept ticks, for each run of a group."""
 _LEAST_FOR_A_THREAD = 64
 """In gazes × groups. Less is done before a thread has started."""
 
@@ -46,11 +46,14 @@ def track_serially(
         beliefs=beliefs or own,
         threads=threads,
     )
+    whole = History(len(given), trial.time_s, load, runs) if beliefs else None
     looked_deg = np.empty((frames, 2, math.ceil(runs / LANES), LANES), np.float32)
 
     groups = math.ceil(runs / GROUP_RUNS)
     share = max(groups / (threads or available_cores()), _LEAST_FOR_A_THREAD / len(given))
-    batch = max(1, min(math.ceil(share), _BATCH_SIZE // (load * len(given) * (ticks if own else 1))))
+    batch = max(
+        1, min(math.ceil(share), _BATCH_SIZE // (load * len(given) * (ticks if beliefs or own else 1)))
+    )
 
     def track_batch(first_group: int) -> tuple[np.ndarray, ...]:
         noise = draw(seed, range(first_group, min(groups, first_group + batch)), ticks, objects)
@@ -58,17 +61,19 @@ def track_serially(
         begun = trial.start(count, noise)
         eyes = begun.eyes(stimulus.mask) if own else NO_EYES
         done, history = begun.run(given[:, 1:], eyes, beliefs=beliefs)
+        if whole:
+            whole.add(first_group * GROUP_RUNS, history)
         if own:
             frame_ticks = np.interp(stimulus.time_s, trial.time_s, np.arange(ticks))
             on_frames(eyes.path, frame_ticks, looked_deg, first_group * GROUP_RUNS // LANES)
         says_yes = (by_run(history, count)[:, :, -1, :, 3].min(axis=2) < 0) & (
             noise.luck[:count, LEAN] < model.lean_to_yes
         )
-        return fill_with_guesses(done.held, noise.luck[:, -objects:]), says_yes, history
+        return fill_with_guesses(done.held, noise.luck[:, -objects:]), says_yes
 
     batches = map_threads(track_batch, range(0, groups, batch), threads)
-    answers, leanings, histories = zip(*batches, strict=True)
+    answers, leanings = zip(*batches, strict=True)
     chosen, says_yes = np.concatenate(answers, axis=1), np.concatenate(leanings, axis=1)
-    believed = beliefs_in(histories, runs, trial.time_s) if beliefs else None
+    believed = whole.beliefs() if whole else None
     by_run_deg = looked_deg.reshape(frames, 2, -1).transpose(2, 0, 1)[:runs] if own else None
     return Tracking(chosen, stimulus.is_target, model, seed, believed, by_run_deg, says_yes)

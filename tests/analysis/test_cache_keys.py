@@ -3,12 +3,13 @@ import importlib.util
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from analysis.running import cache, scene_job
 from analysis.simulation import simulate
 from analysis.synthesis import synthetic_cohort
-from model import SerialModel, compilation
+from model import SerialModel, Stimulus, compilation
 from model.observers import draw_observers
 from model.sources import source_hash
 from stimuli.cache import kept_results
@@ -88,3 +89,12 @@ def test_a_small_simulation_of_a_quick_model_gets_no_file(tmp_path, monkeypatch,
     monkeypatch.setattr(scene_job, "LEAST_RUNS_KEPT", 100)
     simulate(cohort, model=model, runs=runs)
     assert len(kept_results(tmp_path)) == len(cohort.scenes) * kept
+
+
+def test_a_stimulus_whose_array_is_changed_after_a_fit_gets_another_key():
+    stimulus = Stimulus(np.arange(2.0), np.zeros((2, 2, 2)), np.array([True, False]))
+    with cache.unchanging_stimuli():
+        during = cache.fingerprint(stimulus)
+    assert cache.fingerprint(stimulus) == during
+    stimulus.xy_deg[1] = 1
+    assert cache.fingerprint(stimulus) != during

@@ -14,6 +14,7 @@ from analysis.ideal_gaze.placement import placement
 from analysis.ideal_gaze.saccades import policy_risk, saccade_risk, timing_by_trial
 from analysis.sources import load_cohort
 from analysis.synthesis import synthesize, synthetic_cohort
+from analysis.writing.exchange.plain_tables import write_trajectories
 from calibration.frames import FrameGaze
 from experiment.study.model_input import model_stimuli
 from experiment.study.schema import Study
@@ -86,7 +87,7 @@ ACCURACY = pd.DataFrame(
 ).assign(anticipating=0.6, ideal=0.9)
 
 
-def test_only_many_scenes_are_sampled_unasked_and_a_larger_sample_holds_the_smaller(tmp_path, monkeypatch):
+def test_only_many_unplanned_scenes_are_sampled_and_a_larger_sample_holds_the_smaller(tmp_path, monkeypatch):
     def searched(folder, *options):
         said = run(tmp_path / folder, "--out", tmp_path / "ideal.csv", "--runs", 16, *options).stdout
         scenes = set(pd.read_csv(tmp_path / "ideal.csv")["scene"])
@@ -100,8 +101,12 @@ def test_only_many_scenes_are_sampled_unasked_and_a_larger_sample_holds_the_smal
     two = design.model_copy(update={"scenes_per_condition": 2})
     synthesize(Study(design=two, procedure=staircase), 1, tmp_path / "staircase")
     monkeypatch.setattr("analysis.commands.ideal_gaze.MOST_UNSAMPLED", 5)
-    assert len(searched("fixed")) == 5
+    assert len(searched("staircase")) == 5
     monkeypatch.setattr("analysis.commands.ideal_gaze.MOST_UNSAMPLED", 4)
+    assert len(searched("fixed")) == 5
+    (tmp_path / "table").mkdir()
+    write_trajectories(generate(design).scenes.values(), tmp_path / "table")
+    assert len(searched("table")) == 2
     assert len(few := searched("staircase")) == 2
     assert few < searched("staircase", "--sample", 3) < searched("staircase", "--sample", 99)
 

@@ -151,6 +151,8 @@ def test_the_report_tests_the_groups_model_and_says_that_it_was_fitted_to_these_
     assert personal.trials["personal_model_accuracy"].tolist() == expected.tolist()
     report = build_report(personal)
     assert "fitted to these very data" in report.headline
+    names = [section.name for section in report.sections]
+    assert names[names.index("differences") + 1] == "skill"
     [people] = (table.frame for table in report.parts(Table) if table.name == "people")
     assert people["skill"].tolist() == pytest.approx(
         [values["skill"] for values in fitted_in(fit).people.values()], rel=0.02

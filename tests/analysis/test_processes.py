@@ -85,9 +85,7 @@ def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent
         ]
 
 
-def test_large_and_small_parts_of_jobs_that_overlap_each_get_their_own_work():
-    """A helper's file is used again without being emptied, and it holds one job's work at a time."""
-
+def test_the_parts_of_jobs_that_overlap_each_get_their_own_work():
     def slowly(sign, part):
         time.sleep(0.005)
         return sign * part, os.getpid()

@@ -16,6 +16,9 @@ from tests.model.serial.reference import reference_run
 
 MODEL = SerialModel()
 SCENE = bouncing_discs(5, speed_deg_s=8, frames=121)
+CROWD = Stimulus(
+    SCENE.time_s, np.hstack([SCENE.xy_deg * scale for scale in (1, -1, 0.7, -0.7)]), np.arange(40) % 9 == 3
+)
 
 
 def with_pictures(scene, alike=False):
@@ -42,8 +45,8 @@ def ring(objects, rev_s, radius_deg=5):
 
 @pytest.mark.parametrize(
     "scene",
-    [SCENE, behind_a_bar(SCENE, 5), with_a_blank(SCENE), with_pictures(behind_a_bar(SCENE, 5))],
-    ids=["plain", "occluder", "blank", "pictures"],
+    [SCENE, behind_a_bar(SCENE, 5), with_a_blank(SCENE), with_pictures(behind_a_bar(SCENE, 5)), CROWD],
+    ids=["plain", "occluder", "blank", "pictures", "more objects than lanes"],
 )
 def test_the_compiled_model_follows_the_plain_one_tick_by_tick(scene):
     model, gaze = MODEL.with_settings(skill=0.9, lapse_rate=0.2), centroid_gaze(scene) + 3
@@ -65,6 +68,15 @@ def test_a_run_depends_on_neither_the_other_runs_nor_gazes_nor_threads():
     )
     np.testing.assert_array_equal(many.chosen[3, :37], few.chosen[0])
     assert (np.diff(np.sort(many.chosen), axis=-1) > 0).all()
+
+
+@pytest.mark.parametrize("model", [MODEL, "paper"], ids=["serial", "paper"])
+def test_beliefs_from_several_batches_are_those_from_one(model):
+    gazes = centroid_gaze(SCENE) + np.arange(40)[:, None, None] / 10
+    many = track(SCENE, gazes, model, runs=70, beliefs=True, threads=3).beliefs
+    one = track(SCENE, gazes[3], model, runs=70, beliefs=True, threads=1).beliefs
+    for field in ("xy_deg", "sd_deg", "assigned"):
+        np.testing.assert_array_equal(getattr(many, field)[3], getattr(one, field)[0])
 
 
 def test_going_step_by_step_ends_where_one_call_does():
