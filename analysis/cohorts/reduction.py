@@ -16,7 +16,7 @@ from analysis.cohorts.pupil import pupil_facts
 from analysis.errors import AnalysisError
 from analysis.reading.raw import RawTrial, Source, TrialGaze
 from analysis.reading.records import UNREAD_FACTS
-from analysis.running.processes import share_out
+from analysis.running.processes import prepare_helpers, share_out
 from calibration.eye_movements import eye_movements
 from calibration.frames import DEFAULT_SIGNAL, FrameGaze, Signal, gaze_per_frame
 from calibration.quality import precision_deg
@@ -32,6 +32,8 @@ from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
 
 _SPAN = ["_first_s", "_last_s"]
+_MANY_SCENES = 2000
+"""So many keep a model busy for longer than a helper process takes to start."""
 
 
 def cohort_of(
@@ -44,6 +46,8 @@ def cohort_of(
 ) -> Cohort:
     """Every trial of an open source. The arguments are those of `sources.load_cohort`."""
     study, asked, policy = source.study or Study(), policy, _policy(source, policy)
+    if len(source.scenes) >= _MANY_SCENES:
+        prepare_helpers("analysis.simulation")
     reduce = partial(_reduced, source, signal, study.tracker.parser, quality, policy)
     if source.in_memory:  # Copying it to another process would cost more than that saves.
         people = list(map(reduce, progress(source.participants, "Reading gaze")))

@@ -25,6 +25,7 @@ def simulate(
     with current_helpers() as helpers:
         if len(list(source.glob("sessions/*"))) >= _MANY_SESSIONS:
             helpers.prepare("analysis.sources")
+            helpers.prepare("analysis.simulation")
         from analysis import simulation
         from analysis.running.models import choose_model, fitted_in
         from analysis.sources import load_cohort

@@ -57,6 +57,12 @@ def current_helpers() -> AbstractContextManager["Helpers"]:
     return nullcontext(given) if (given := _open.get()) else Helpers()
 
 
+def prepare_helpers(module: str) -> None:
+    """`Helpers.prepare` for those of the enclosing `with` block, if there is one."""
+    if helpers := _open.get():
+        helpers.prepare(module)
+
+
 class Helpers:
     """Processes that serve each `share_out` in a `with` block, and end with it.
 
