@@ -55,6 +55,10 @@ class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: _Vector) -> None:
         super().__init__(manager, kind, _FLOATS if kind == _NUMBERS else ir.VectorType(ir.IntType(1), LANES))
 
+    def as_data(self, builder: Any, value: Any) -> Any:
+        """Store all lanes. LLVM would store just those that `where` changed, which is slow on AMD."""
+        return _call(builder, "arithmetic.fence", value)
+
 
 def empty_lanes(*shape: int) -> NDArray[np.float32]:
     """An array (*shape, LANES) in which no set of lanes straddles two cache lines, which would be slow."""
@@ -193,13 +197,14 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     return (_NUMBERS(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
-def _llvm(name: str) -> Callable[..., Any]:
-    def emit(builder: Any, *vectors: Any) -> Any:
-        kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
-        function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
-        return builder.call(function, vectors)
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
+    return builder.call(function, vectors)
 
-    return _lanewise(emit)
+
+def _llvm(name: str) -> Callable[..., Any]:
+    return _lanewise(lambda builder, *vectors: _call(builder, name, *vectors))
 
 
 @intrinsic

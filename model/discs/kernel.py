@@ -14,7 +14,7 @@ from model.compilation import announce_compilation, compiled, inlined, kernel
 from model.discs.attention import Attention, Hold, overload, strain, trust_in_velocity
 from model.discs.matching import Observation, Point, Room, View, nearest, room_for, settle
 from model.history import keep_belief
-from model.lanes import Lanes, bits, empty_lanes, full, records, sqrt, where
+from model.lanes import Lanes, bits, choose, empty_lanes, full, records, sqrt, where
 from model.stimulus import FloatArray, IntArray
 
 PAPER, RELEASED, KALMAN = range(3)
@@ -215,7 +215,7 @@ def _step_with_hidden(
             f = Filter(f.x, f.y, f.vx, f.vy, f.position_variance, f.covariance, doubt, f.drop_step)
         filters[i] = f = predict(f, step, rules)
         awake = x_now < _FAR_DEG
-        expected[i] = Point(f.x, f.y) if hidden == 0 else _point_if(awake, Point(f.x, f.y), nowhere)
+        expected[i] = Point(f.x, f.y) if hidden == 0 else choose(awake, Point(f.x, f.y), nowhere)
     for m in range(len(view.xy)):
         came_out = seen_before[m].x == _FAR_DEG
         if bits(came_out) and not np.isinf(view.sd[m]):
@@ -234,8 +234,8 @@ def _step_with_hidden(
         # Without two observations in a row, the velocity comes through the gain.
         twice = (x_before.x < _FAR_DEG) & (assigned[i].object == assigned[i].object)
         by_gain = update(f, z, z_before, r, Rules(KALMAN, rules.position_q, rules.velocity_q, True))
-        updated = _filter_if(twice, update(f, z, z_before, r, rules), by_gain)
-        filters[i] = _filter_if(z.object == z.object, updated, f)
+        updated = choose(twice, update(f, z, z_before, r, rules), by_gain)
+        filters[i] = choose(z.object == z.object, updated, f)
         assigned[i] = Held(z.x, z.y, z.sd, z.object)
 
 
@@ -249,26 +249,7 @@ def _wake(filters: list[Filter], expected: list[Point], z: Point, sd: float) -> 
         better = (expected[i].x != expected[i].x) & (surprise < least)
         best, least = where(better, i, best), where(better, surprise, least)
     for i in range(len(filters)):
-        expected[i] = _point_if(best == i, Point(filters[i].x, filters[i].y), expected[i])
-
-
-@inlined
-def _point_if(condition: Lanes, a: Point, b: Point) -> Point:
-    return Point(where(condition, a.x, b.x), where(condition, a.y, b.y))
-
-
-@inlined
-def _filter_if(condition: Lanes, a: Filter, b: Filter) -> Filter:
-    return Filter(
-        where(condition, a.x, b.x),
-        where(condition, a.y, b.y),
-        where(condition, a.vx, b.vx),
-        where(condition, a.vy, b.vy),
-        where(condition, a.position_variance, b.position_variance),
-        where(condition, a.covariance, b.covariance),
-        where(condition, a.velocity_variance, b.velocity_variance),
-        a.drop_step,
-    )
+        expected[i] = choose(best == i, Point(filters[i].x, filters[i].y), expected[i])
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from model.assignment import Workspace, resolve_conflicts, workspace
 from model.compilation import compiled, inlined
-from model.lanes import LANES, Lanes, bits, empty_lanes, full, lane, only, records, sqrt, where
+from model.lanes import LANES, Lanes, bits, choose, empty_lanes, full, lane, only, records, sqrt, where
 from model.stimulus import FloatArray, IntArray
 
 
@@ -87,8 +87,8 @@ def settle(expected: list[Point], view: View, given: list[Observation], room: Ro
                 second_i, second_j = _next_nearest(expected[i], expected[j], view, wanted[i].object)
                 loss_i = _loss(expected[i], wanted[i], second_i)
                 loss_j = _loss(expected[j], wanted[j], second_j)
-                given[i] = _either(contested & (loss_i <= loss_j), second_i, given[i])
-                given[j] = _either(contested & (loss_j < loss_i), second_j, given[j])
+                given[i] = choose(contested & (loss_i <= loss_j), second_i, given[i])
+                given[j] = choose(contested & (loss_j < loss_i), second_j, given[j])
     unsettled = _shared(given)
     if unsettled:
         _search(unsettled, expected, view, given, room)
@@ -112,7 +112,7 @@ def _search(runs: int, expected: list[Point], view: View, given: list[Observatio
             resolve_conflicts(room.cost, len(expected), len(view.xy), room.answer, room.solver)
             for i in range(len(expected)):
                 if room.answer[i] >= 0:
-                    given[i] = _either(only(run), _observation(view, room.answer[i]), given[i])
+                    given[i] = choose(only(run), _observation(view, room.answer[i]), given[i])
 
 
 @inlined
@@ -136,7 +136,7 @@ def _nearer(
     closer = squared < least
     if taken is not None:
         closer = closer & (z.object != taken)
-    return _either(closer, z, best), where(closer, squared, least)
+    return choose(closer, z, best), where(closer, squared, least)
 
 
 @inlined
@@ -163,16 +163,6 @@ def _loss(point: Point, first: Observation, second: Observation) -> Lanes:
 def _squared_distance(a: Point, b: Point | Observation) -> Lanes:
     dx, dy = b.x - a.x, b.y - a.y
     return dx * dx + dy * dy
-
-
-@inlined
-def _either(condition: Lanes, a: Observation, b: Observation) -> Observation:
-    return Observation(
-        where(condition, a.x, b.x),
-        where(condition, a.y, b.y),
-        where(condition, a.sd, b.sd),
-        where(condition, a.object, b.object),
-    )
 
 
 @inlined

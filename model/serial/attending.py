@@ -236,7 +236,7 @@ def _at(m: int, sight: Sight) -> Motion:
 def _motion_of(index: Lanes, sight: Sight) -> Motion:
     found = _among(0, index, sight.motion)
     for first in range(LANES, len(sight.ages), LANES):
-        found = choose(index < first, found, _among(first, index, sight.motion))
+        found = choose(index < first, found, _among(first, index - first, sight.motion))
     return found
 
 
