@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from model.compilation import kernel
+from model.compilation import inlined, kernel
 from model.errors import ModelError
 from model.stimulus import MAX_OBJECTS, FloatArray, IntArray, Stimulus
 
@@ -32,7 +32,7 @@ def fill_with_guesses(held: IntArray, guess_order: FloatArray) -> IntArray:
             f"for all objects, of which there may be {MAX_OBJECTS}."
         )
     chosen = held.astype(np.int8, order="C")
-    _guess(chosen, guess_order.argsort(axis=-1))
+    _guess_all(chosen, np.ascontiguousarray(guess_order, float))
     return chosen.astype(held.dtype, copy=False)
 
 
@@ -67,14 +67,23 @@ def blind_guess(stimulus: Stimulus, rng: np.random.Generator) -> IntArray:
 
 
 @kernel
-def _guess(chosen: IntArray, order: IntArray) -> None:
+def _guess_all(chosen: IntArray, order: FloatArray) -> None:
     for gaze in range(len(chosen)):
         for run in range(chosen.shape[1]):
-            named, taken, turn = chosen[gaze, run], 0, 0  # A bit for each object that is taken.
-            for index in named:
-                taken |= 1 << index if index >= 0 else 0
-            for target in range(len(named)):
-                while named[target] < 0:
-                    if not taken >> order[run, turn] & 1:
-                        named[target] = order[run, turn]
-                    turn += 1
+            guess(chosen[gaze, run], order[run])
+
+
+@inlined
+def guess(named: IntArray, order: FloatArray) -> bool:
+    """`fill_with_guesses` for one run, in place. It tells whether there was anything to guess."""
+    taken, guessed = 0, False  # A bit for each object that is taken.
+    for index in named:
+        taken |= 1 << index if index >= 0 else 0
+    for target in range(len(named)):
+        if named[target] < 0:
+            best = -1
+            for m in range(len(order)):
+                if not taken >> m & 1 and (best < 0 or order[m] < order[best]):
+                    best = m
+            named[target], taken, guessed = best, taken | 1 << best, True
+    return guessed

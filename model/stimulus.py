@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from model.errors import ModelError
+from model.sampling import between_frames, fractional_frames
 
 FloatArray = NDArray[np.floating]
 IntArray = NDArray[np.integer]
@@ -16,6 +17,7 @@ MAX_DURATION_S = 600.0
 MAX_POSITION_DEG = 360.0
 SEEN_SHARE = 0.5
 """An object is seen while at least this much of it is visible."""
+_ALL_SHOWN = np.empty((0, 0), bool)
 
 
 class Mask(NamedTuple):
@@ -108,7 +110,7 @@ class Stimulus:
         if self.visible_share is not None:
             share = np.where(visible, np.maximum(self.visible_share, SEEN_SHARE), 0)
         if not visible.all():
-            xy_deg, appearance = _where_last_seen(xy_deg, visible), None
+            xy_deg, appearance = self.seen_at(self.time_s)[0], None
         return replace(
             self, time_s=self.time_s.copy(), xy_deg=xy_deg, visible_share=share, appearance=appearance
         )
@@ -118,14 +120,12 @@ class Stimulus:
 
         Between two frames an object must be visible on both. The last step stands for the question.
         """
-        if self.visible_share is None or (on_frames := self.visible).all():
-            return self.positions_at(time_s), np.ones((len(time_s), len(self.is_target)), bool)
-        frame = self._fractional_frames(time_s).round(6)
-        visible = on_frames[np.floor(frame).astype(int)] & on_frames[np.ceil(frame).astype(int)]
-        xy_deg = self._between_frames(_where_last_seen(self.xy_deg, on_frames), time_s)
-        xy_deg[-1, ~visible[-1]] = self.xy_deg[-1, ~visible[-1]]
-        visible[-1] = True
-        return xy_deg, visible
+        return self.seen_on(fractional_frames(self.time_s, time_s))
+
+    def seen_on(self, frames: FloatArray) -> tuple[FloatArray, NDArray[np.bool_]]:
+        """As `seen_at`, for `fractional_frames`."""
+        shown = _ALL_SHOWN if self.visible_share is None else self.visible
+        return between_frames(self.xy_deg, shown, frames)
 
     def sample_times_s(self, rate_hz: float) -> FloatArray:
         """Evenly spaced times from the first frame up to and including the last."""
@@ -134,28 +134,11 @@ class Stimulus:
 
     def positions_at(self, time_s: FloatArray) -> FloatArray:
         """(times, objects, 2), interpolated linearly between frames."""
-        return self._between_frames(self.xy_deg, time_s)
+        return between_frames(self.xy_deg, _ALL_SHOWN, fractional_frames(self.time_s, time_s))[0]
 
     def frames_at(self, time_s: FloatArray) -> IntArray:
         """The nearest frame to each time. Gaze is read this way: a saccade is not to be interpolated."""
-        return np.rint(self._fractional_frames(time_s)).astype(int)
-
-    def _between_frames(self, xy_deg: FloatArray, time_s: FloatArray) -> FloatArray:
-        frame = self._fractional_frames(time_s)
-        before = np.minimum(frame.astype(int), len(self.time_s) - 2)
-        weight = (frame - before)[:, None, None]
-        start_deg, end_deg = xy_deg.take(before, axis=0), xy_deg.take(before + 1, axis=0)
-        start_deg *= 1 - weight
-        end_deg *= weight
-        return np.add(start_deg, end_deg, out=end_deg)
-
-    def _fractional_frames(self, time_s: FloatArray) -> FloatArray:
-        return np.interp(time_s, self.time_s, np.arange(len(self.time_s), dtype=float))
-
-
-def _where_last_seen(xy_deg: FloatArray, visible: NDArray[np.bool_]) -> FloatArray:
-    own_row = np.arange(visible.size).reshape(visible.shape)
-    return xy_deg.reshape(-1, 2).take(np.maximum.accumulate(visible * own_row), axis=0)
+        return np.rint(fractional_frames(self.time_s, time_s)).astype(int)
 
 
 def checked_gazes(stimulus: Stimulus, gaze_deg: ArrayLike) -> NDArray[np.float32]:

@@ -13,7 +13,7 @@ from model.serial.kernel import run_ticks, start
 from model.serial.noise import GROUP_RUNS, Noise, draw
 from model.serial.records import Eyes, Gaze, Terms, state_rows, terms_of
 from model.serial.settings import SerialSettings
-from model.serial.view import View, seen_times_s, view_of
+from model.serial.view import Clock, View, clock_of, view_of
 from model.stimulus import FloatArray, IntArray, Mask, Stimulus
 
 _NONE = np.empty((0, 0))
@@ -26,9 +26,7 @@ class Trial(NamedTuple):
 
     model: SerialSettings
     stimulus: Stimulus
-    seen_s: FloatArray
-    time_s: FloatArray
-    """When each tick happens: the cue at once, and the others a latency after what they show."""
+    clock: Clock
     view: View
     targets: IntArray
     terms: Terms
@@ -38,16 +36,18 @@ class Trial(NamedTuple):
     def of(cls, stimulus: Stimulus, model: SerialSettings, targets: IntArray | None = None) -> "Trial":
         """`targets` are followed in place of the stimulus's own."""
         targets = stimulus.targets if targets is None else np.array(targets, np.intp)
-        seen_s = seen_times_s(stimulus, model.clock_hz * model.skill, model.latency_s)
-        time_s = stimulus.time_s[-1] - (seen_s[-1] - seen_s)
-        time_s[0] = seen_s[0]
-        view = view_of(stimulus, seen_s, targets if model.appearance_sensitivity else None)
-        terms = terms_of(model, len(targets), seen_s.item(1) - seen_s.item(0))
-        return cls(model, stimulus, seen_s, time_s, view, targets, terms, habits_of(model.looking))
+        clock = clock_of(stimulus, model.clock_hz * model.skill, model.latency_s)
+        view = view_of(stimulus, clock, targets if model.appearance_sensitivity else None)
+        terms = terms_of(model, len(targets), clock.dt)
+        return cls(model, stimulus, clock, view, targets, terms, habits_of(model.looking))
+
+    @property
+    def time_s(self) -> FloatArray:
+        return self.clock.time_s.copy()
 
     @property
     def gaze_frames(self) -> IntArray:
-        return self.stimulus.frames_at(self.time_s)
+        return self.clock.gaze_frames.copy()
 
     def begin(self, seed: int, runs: int, *target_sets: IntArray) -> list[Runs]:
         """As `Stepper.begin`."""

@@ -3,17 +3,18 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
+from model.compilation import kernel
 from model.cores import available_cores, map_threads
-from model.guessing import fill_with_guesses
-from model.history import History, by_run
+from model.guessing import guess
+from model.history import History
 from model.lanes import LANES
 from model.serial.eyes import on_frames
-from model.serial.noise import GROUP_RUNS, LEAN, draw
+from model.serial.noise import GRIP, GROUP_RUNS, LEAN, draw
 from model.serial.runs import NO_EYES, Trial
 from model.serial.settings import SerialSettings
-from model.stimulus import Stimulus, checked_gazes
+from model.stimulus import FloatArray, IntArray, Stimulus, checked_gazes
 from model.tracking import Seed, Tracking, check_request
 
 _BATCH_SIZE = 2**16
@@ -47,6 +48,7 @@ def track_serially(
         threads=threads,
     )
     whole = History(len(given), trial.time_s, load, runs) if beliefs else None
+    chosen, says_yes = np.empty((len(given), runs, load), np.int8), np.empty((len(given), runs), bool)
     looked_deg = np.empty((frames, 2, math.ceil(runs / LANES), LANES), np.float32)
 
     groups = math.ceil(runs / GROUP_RUNS)
@@ -55,7 +57,7 @@ def track_serially(
         1, min(math.ceil(share), _BATCH_SIZE // (load * len(given) * (ticks if beliefs or own else 1)))
     )
 
-    def track_batch(first_group: int) -> tuple[np.ndarray, ...]:
+    def track_batch(first_group: int) -> None:
         noise = draw(seed, range(first_group, min(groups, first_group + batch)), ticks, objects)
         count = min(len(noise.luck), runs - first_group * GROUP_RUNS)
         begun = trial.start(count, noise)
@@ -66,14 +68,28 @@ def track_serially(
         if own:
             frame_ticks = np.interp(stimulus.time_s, trial.time_s, np.arange(ticks))
             on_frames(eyes.path, frame_ticks, looked_deg, first_group * GROUP_RUNS // LANES)
-        says_yes = (by_run(history, count)[:, :, -1, :, 3].min(axis=2) < 0) & (
-            noise.luck[:count, LEAN] < model.lean_to_yes
-        )
-        return fill_with_guesses(done.held, noise.luck[:, -objects:]), says_yes
+        _respond(done.held, noise.luck, model.lean_to_yes, first_group * GROUP_RUNS, chosen, says_yes)
 
-    batches = map_threads(track_batch, range(0, groups, batch), threads)
-    answers, leanings = zip(*batches, strict=True)
-    chosen, says_yes = np.concatenate(answers, axis=1), np.concatenate(leanings, axis=1)
+    map_threads(track_batch, range(0, groups, batch), threads)
     believed = whole.beliefs() if whole else None
     by_run_deg = looked_deg.reshape(frames, 2, -1).transpose(2, 0, 1)[:runs] if own else None
     return Tracking(chosen, stimulus.is_target, model, seed, believed, by_run_deg, says_yes)
+
+
+@kernel
+def _respond(
+    held: IntArray,
+    luck: FloatArray,
+    lean: float,
+    first_run: int,
+    chosen: IntArray,
+    says_yes: NDArray[np.bool_],
+) -> None:
+    """Fill the last two, from `first_run` on. Only a run that has lost a target leans toward yes."""
+    gazes, runs, load = held.shape
+    for gaze in range(gazes):
+        for run in range(runs):
+            named, order = chosen[gaze, first_run + run], luck[run, (luck.shape[1] + GRIP) // 2 :]
+            for target in range(load):
+                named[target] = held[gaze, run, target]
+            says_yes[gaze, first_run + run] = guess(named, order) and luck[run, LEAN] < lean

@@ -1,5 +1,6 @@
 """A stimulus at the ticks of the model's clock. Nothing here depends on gaze, or on a later tick."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from model.compilation import kernel
 from model.errors import ModelError
 from model.lanes import LANES
+from model.sampling import fractional_frames
 from model.stimulus import FloatArray, IntArray, Stimulus
 
 MAX_OBSERVATIONS = 2_000_000
@@ -34,39 +36,63 @@ class View(NamedTuple):
     """(ticks, objects, targets), as `unlikeness` gives it. It has no objects if all objects look alike."""
 
 
-def seen_times_s(stimulus: Stimulus, rate_hz: float, latency_s: float) -> FloatArray:
-    """The moments that the ticks show, at the nearest rate that fits. The last is seen as the trial ends."""
-    first_s, last_s = stimulus.time_s.item(0), stimulus.time_s.item(-1)
+class Clock(NamedTuple):
+    """Arrays (ticks,). They are shared by all trials with the same frame times, so none may be changed."""
+
+    seen_s: FloatArray
+    """The moments that the ticks show. The last is seen as the trial ends."""
+    seen_frames: FloatArray
+    time_s: FloatArray
+    """When each tick happens: the cue at once, and the others a latency after what they show."""
+    gaze_frames: IntArray
+    dt: float
+
+
+def clock_of(stimulus: Stimulus, rate_hz: float, latency_s: float) -> Clock:
+    """At the nearest rate that fits."""
+    clock = _clock(stimulus.time_s.tobytes(), rate_hz, latency_s)
+    if len(clock.time_s) * len(stimulus.is_target) > MAX_OBSERVATIONS:
+        raise ModelError(
+            f"{len(clock.time_s):,} ticks of {len(stimulus.is_target)} objects are more than the "
+            f"{MAX_OBSERVATIONS:,} that the model takes. Shorten the trial, or lower clock_hz."
+        )
+    return clock
+
+
+@functools.lru_cache(maxsize=128)
+def _clock(frame_times: bytes, rate_hz: float, latency_s: float) -> Clock:
+    frame_time_s = np.frombuffer(frame_times)
+    first_s, last_s = frame_time_s.item(0), frame_time_s.item(-1)
     last_s -= min(latency_s, (last_s - first_s) / 2)
     ticks = max(1, round((last_s - first_s) * rate_hz)) + 1
-    if ticks * len(stimulus.is_target) > MAX_OBSERVATIONS:
-        raise ModelError(
-            f"{ticks:,} ticks of {len(stimulus.is_target)} objects are more than the {MAX_OBSERVATIONS:,} "
-            "that the model takes. Shorten the trial, or lower clock_hz."
-        )
-    return first_s + np.arange(ticks) * ((last_s - first_s) / (ticks - 1))
+    seen_s = first_s + np.arange(ticks) * ((last_s - first_s) / (ticks - 1))
+    time_s = np.append(seen_s[0], frame_time_s[-1] - (seen_s[-1] - seen_s[1:]))
+    seen_frames, frames = (fractional_frames(frame_time_s, each) for each in (seen_s, time_s))
+    return Clock(seen_s, seen_frames, time_s, np.rint(frames).astype(int), seen_s.item(1) - seen_s.item(0))
 
 
-def view_of(stimulus: Stimulus, time_s: FloatArray, remembered: IntArray | None) -> View:
+def view_of(stimulus: Stimulus, clock: Clock, remembered: IntArray | None) -> View:
     """`remembered` are the objects whose look it knows, if it attends to looks."""
-    xy_deg, visible = stimulus.seen_at(time_s)
-    motion = np.zeros((len(time_s), 4, LANES * -(-len(stimulus.is_target) // LANES)), np.float32)
-    unlike = (
-        _ALIKE
-        if remembered is None or stimulus.appearance is None
-        else unlikeness(stimulus, time_s, remembered)
+    xy_deg, visible = stimulus.seen_on(clock.seen_frames)
+    (ticks, objects), unlike = visible.shape, _ALIKE
+    if remembered is not None and stimulus.appearance is not None:
+        unlike = unlikeness(stimulus, clock.seen_s, remembered)
+    motion, turning = (
+        np.zeros((ticks, 4, objects + -objects % LANES), np.float32),
+        np.zeros(ticks, np.float32),
     )
-    visible, turning = np.array(visible, order="C"), np.zeros(len(time_s), np.float32)
-    view = View(motion, visible, not visible.all(), turning, unlike)
-    _fill_view(np.ascontiguousarray(xy_deg), time_s[1] - time_s[0], view)
-    return view
+    return View(motion, visible, _fill_view(xy_deg, visible, clock.dt, motion, turning), turning, unlike)
 
 
 @kernel
-def _fill_view(xy_deg: FloatArray, dt: float, view: View) -> None:
-    motion, visible, change, power = view.motion, view.visible, 0.0, 1e-9
+def _fill_view(
+    xy_deg: FloatArray, visible: NDArray[np.bool_], dt: float, motion: FloatArray, turning: FloatArray
+) -> bool:
+    """Fill the last two, and tell whether anything is ever hidden."""
+    change, power, hiding = 0.0, 1e-9, False
     for tick in range(len(motion)):
         for m in range(visible.shape[1]):
+            hiding |= not visible[tick, m]
             twice = tick > 0 and visible[tick, m] and visible[tick - 1, m]
             for axis in range(2 if visible[tick, m] else 0):
                 motion[tick, axis, m] = xy_deg[tick, m, axis]
@@ -77,7 +103,8 @@ def _fill_view(xy_deg: FloatArray, dt: float, view: View) -> None:
                         motion[0, 2 + axis, m] = now
                     elif visible[tick - 2, m]:
                         change, power = change + (now - before) ** 2, power + now**2 + before**2
-        view.turning[tick] = change / power
+        turning[tick] = change / power
+    return hiding
 
 
 def unlikeness(stimulus: Stimulus, time_s: FloatArray, followed: NDArray[np.integer]) -> NDArray[np.float32]:

@@ -16,7 +16,7 @@ GATE, NEVER = 11, 1e9
 def reference_run(stimulus, gaze_deg, model, seed, run):
     """The believed positions (ticks, targets, 2) and the objects that are named (targets,), by label."""
     trial = Trial.of(stimulus, model)
-    view, dt, load = trial.view, trial.seen_s[1] - trial.seen_s[0], len(trial.targets)
+    view, dt, load = trial.view, trial.clock.dt, len(trial.targets)
     motion, last = (
         view.motion[..., : len(stimulus.is_target)].swapaxes(1, 2).reshape(len(trial.time_s), -1, 2, 2),
         len(trial.time_s) - 1,
