@@ -82,7 +82,7 @@ def report(
             from analysis.sources import load_cohort
 
             cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
-            helpers.prepare("analysis.report.output")
+            helpers.prepare("analysis.report.part_files")
             chosen = choose_model(cohort.study.model, model, variant)
             cohort.seen_by(chosen).show_notices()
             evidence = gather(

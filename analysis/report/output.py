@@ -1,12 +1,10 @@
 """A report's files."""
 
-import inspect
 import json
 from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 
@@ -14,12 +12,10 @@ from analysis.report.build import begin_report
 from analysis.report.content import Omission, Plot, Report, Table
 from analysis.report.evidence import Evidence
 from analysis.report.page import render_page
-from analysis.report.reuse import PAGE, STATS, Files, load_files, store_files
-from analysis.running import cache
+from analysis.report.part_files import files_of
+from analysis.report.reuse import PAGE, STATS, Files
 from analysis.running.processes import current_helpers, share_out
 from analysis.writing.figures.fonts import signs_without_font
-from analysis.writing.figures.theme import figure_files, journal_column
-from analysis.writing.tables import csv_bytes, marked
 
 FORMAT = "motgaze report 1"
 NO_FONT = "No font on this computer has the signs"
@@ -41,15 +37,15 @@ def report_files(
             report.add(section)
             for part in section.parts:
                 if isinstance(part, Table) and part.frame.size > _MOST_CELLS_SENT:
-                    here.append(_files_of(report.label, paper_mm, part))
+                    here.append(files_of(report.label, paper_mm, part))
                 elif isinstance(part, Table | Plot):
                     yield part
 
     here: list[Files] = []
     with current_helpers() as helpers:
-        helpers.prepare(__name__)
+        helpers.prepare(files_of.__module__)
         report, sections = begin_report(evidence, published=published, ideal=ideal)
-        made = share_out(partial(_files_of, report.label, paper_mm), parts(), "Drawing")
+        made = share_out(partial(files_of, report.label, paper_mm), parts(), "Drawing")
     files = dict(sorted(file for own in made + here for file in own.items()))
     svgs = {plot.name: files[f"figures/{plot.name}.svg"] for plot in report.parts(Plot)}
     if signs := signs_without_font(b"".join(svgs.values()).decode()):
@@ -98,25 +94,3 @@ def statistics_json(report: Report, files: tuple[str, ...]) -> str:
 
 def _plain(value: np.generic) -> object:
     return value.item()
-
-
-def _files_of(label: str, paper_mm: float | None, part: Table | Plot) -> Files:
-    if isinstance(part, Table):
-        return {f"tables/{part.name}.csv": csv_bytes(marked(part.frame, label))}
-    data = [each.to_csv() if isinstance(each, pd.DataFrame) else each for each in part.arguments]
-    key = cache.fingerprint(part.name, data, label, paper_mm, mpl.__version__)
-    if (files := load_files(key)) is None:
-        files = _drawn(part, label, f"figures/{part.name}")
-        if paper_mm:
-            with journal_column(paper_mm):
-                files |= _drawn(part, label, f"paper/{part.name}")
-                if "model" in inspect.signature(part.draw).parameters:
-                    files |= _drawn(part, label, f"paper/{part.name}_people", model=False)
-        if not signs_without_font(files[f"figures/{part.name}.svg"].decode()):
-            store_files(key, files)
-    return files
-
-
-def _drawn(plot: Plot, label: str, stem: str, **options: bool) -> Files:
-    files = figure_files(plot.draw(*plot.arguments, **options), label)
-    return {stem + suffix: content for suffix, content in files.items()}

@@ -5,6 +5,7 @@ those scores over people tests the term, and its interactions with the factors b
 filled this is the usual mixed ANOVA: type III sums of squares, and Greenhouse and Geisser's correction.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -167,8 +168,9 @@ class Fit:
         return Effect(outer + self._inner, *sizes, *of_scenes)
 
 
+@functools.cache
 def codes(levels: int) -> FloatArray:
-    """(levels, levels − 1): orthonormal codes that sum to 0."""
+    """(levels, levels − 1): orthonormal codes that sum to 0. They are shared, so do not change them."""
     return helmert(levels).T
 
 
@@ -191,6 +193,7 @@ class _Cells:
         self._within, self._levels, self._coded = within, levels, dict[Term, FloatArray]()
         self._level_of = {name: pd.Index(levels[name]).get_indexer(self._design[name]) for name in within}
         self._direct: dict[Term, bool] = {}
+        self._rests: dict[tuple, FloatArray] = {}
         self._places, self._scenes, cells = (person, cell), scene, len(self._design)
         shape, values = (person.max(initial=-1) + 1, cells), trials[value].to_numpy(float)
         counts, sums = (np.bincount(person * cells + cell, each, shape[0] * cells) for each in (None, values))
@@ -244,7 +247,10 @@ class _Cells:
         rest, (kinds, sizes) = np.zeros_like(own), np.unique(others, return_counts=True)
         for kind in kinds[sizes >= 2 ** len(term)]:
             alike = others == kind
-            rest[alike] = own[alike] - lower[alike] @ np.linalg.lstsq(lower[alike], own[alike], 1e-10)[0]
+            if (key := (term, lower[alike].tobytes(), own[alike].tobytes())) not in self._rests:
+                fitted = lower[alike] @ np.linalg.lstsq(lower[alike], own[alike], 1e-10)[0]
+                self._rests[key] = own[alike] - fitted
+            rest[alike] = self._rests[key]
         enough = np.linalg.matrix_rank(rest, 1e-8) == own.shape[1]
         return np.linalg.pinv(rest).astype(float) if enough else None
 

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 from analysis.cli import app
 from analysis.report import evidence as evidence_module
-from analysis.report import output, reuse
+from analysis.report import output, part_files, reuse
 from analysis.report.build import build_report
 from analysis.report.content import Table
 from analysis.report.evidence import gather
@@ -186,7 +186,7 @@ def test_the_page_alone_reads_and_plays_in_a_browser(written, chromium, tmp_path
 @pytest.mark.usefixtures("no_helpers")
 def test_a_second_run_simulates_and_draws_nothing_and_gives_the_same_bytes(written, tmp_path, monkeypatch):
     monkeypatch.setattr(scene_job, "track", None)
-    monkeypatch.setattr(output, "figure_files", None)
+    monkeypatch.setattr(part_files, "figure_files", None)
     monkeypatch.setattr(reuse, "report_key", lambda *options: None)
     run("report", written.parent / "tables", "--out", tmp_path, "--runs", 16, "--seed", 3, "--published")
     for name in stats_of(written)["files"]:
