@@ -110,7 +110,7 @@ def simulate(
         same = [first.setdefault((id(gaze[row]), id(questions[row])), row) for row in rows[view]]
         distinct = {row: place for place, row in enumerate(first.values())}
         like[view] = [distinct[row] for row in same]
-        gazes = None if own_gaze else np.array([gaze[row] for row in distinct], dtype=np.float32)
+        gazes = None if own_gaze else [path for row in distinct if (path := gaze[row]) is not None]
         asked = [questions[row] for row in distinct]
         stimulus = replace(stimuli[scene], mask=mask) if mask else stimuli[scene]
         return SceneJob(stimulus, gazes, asked, models[who], runs, scene_seed(seed, scene))

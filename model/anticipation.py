@@ -24,7 +24,7 @@ def anticipating_gaze(stimulus: Stimulus) -> FloatArray:
 
 def _expected_deg(stimulus: Stimulus, frame: int) -> FloatArray:
     """(moments, objects, 2), from this frame and the one before."""
-    now_deg = stimulus.xy_deg[frame]
+    now_deg = stimulus.xy_deg[frame].astype(float)
     if frame == 0:
         return now_deg[None]
     velocity = (now_deg - stimulus.xy_deg[frame - 1]) / (stimulus.time_s[frame] - stimulus.time_s[frame - 1])

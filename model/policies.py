@@ -17,13 +17,13 @@ def centre_gaze(stimulus: Stimulus) -> FloatArray:
 
 def centroid_gaze(stimulus: Stimulus) -> FloatArray:
     """Follow the targets' mean position."""
-    return stimulus.xy_deg[:, stimulus.is_target].mean(axis=1)
+    return stimulus.xy_deg[:, stimulus.is_target].mean(axis=1, dtype=float)
 
 
 def crowding_gaze(stimulus: Stimulus) -> FloatArray:
     """Four times a second, jump to the targets' centroid weighted by how crowded each is at that moment."""
     onsets = stimulus.frames_at(stimulus.sample_times_s(1 / CROWDING_HOLD_S))
-    xy_deg = stimulus.xy_deg[onsets]
+    xy_deg = stimulus.xy_deg[onsets].astype(float)
     fixations_deg = weighted_centroid(xy_deg, crowding(xy_deg, stimulus.is_target))
     return fixations_deg[np.searchsorted(onsets, np.arange(len(stimulus.time_s)), side="right") - 1]
 

@@ -60,7 +60,8 @@ class Stimulus:
 
     def __post_init__(self) -> None:
         time_s = np.asarray(self.time_s, dtype=float)
-        xy_deg = np.asarray(self.xy_deg, dtype=float)
+        xy_deg = np.asarray(self.xy_deg)
+        xy_deg = xy_deg if xy_deg.dtype == np.float32 else np.asarray(xy_deg, float)
         is_target = np.asarray(self.is_target)
         _check_times(time_s)
         _check_objects(xy_deg, is_target, len(time_s))
@@ -94,7 +95,9 @@ class Stimulus:
         """A copy whose `visible_share` allows for the mask, centred on this gaze (frames, 2)."""
         if self.mask is None:
             return self
-        x_deg, y_deg = (self.xy_deg[..., axis] - gaze_deg[:, axis, None] for axis in (0, 1))
+        x_deg, y_deg = (
+            np.subtract(self.xy_deg[..., axis], gaze_deg[:, axis, None], dtype=float) for axis in (0, 1)
+        )
         distance_deg = np.sqrt(x_deg * x_deg + y_deg * y_deg)
         share = self.mask.share_shown(
             distance_deg, 1.0 if self.size_deg is None else self.size_deg.mean(axis=1)
@@ -106,7 +109,7 @@ class Stimulus:
     def as_seen(self) -> "Stimulus":
         """A copy that holds only what could be seen: a hidden object stays where it was last visible."""
         visible = self.visible
-        xy_deg, share, appearance = self.xy_deg.copy(), np.ones(visible.shape), self.appearance
+        xy_deg, share, appearance = self.xy_deg.astype(float), np.ones(visible.shape), self.appearance
         if self.visible_share is not None:
             share = np.where(visible, np.maximum(self.visible_share, SEEN_SHARE), 0)
         if not visible.all():

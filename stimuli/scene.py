@@ -93,7 +93,8 @@ class Scene:
         before = frame.astype(np.intp)
         after = np.minimum(before + 1, len(self.time_s) - 1)
         share = (frame - before)[..., None, None]
-        return self.xy_deg[before] + share * (self.xy_deg[after] - self.xy_deg[before])
+        start_deg = self.xy_deg[before].astype(float, copy=False)
+        return start_deg + share * (self.xy_deg[after] - start_deg)
 
 
 def share_clear_of(occluder: Occluder | None, xy_deg: FloatArray, size_deg: FloatArray) -> FloatArray:

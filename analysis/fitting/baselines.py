@@ -68,7 +68,7 @@ def centroid_share(cohort: Cohort) -> pd.Series:
     near = np.full(len(cohort.trials), np.nan)
     for name, rows in cohort.rows_by_scene().items():
         scene = cohort.scenes[name]
-        centroid_deg = scene.xy_deg[:, scene.is_target].mean(axis=1)
+        centroid_deg = scene.xy_deg[:, scene.is_target].mean(axis=1, dtype=float)
         for row in rows:
             if gaze := cohort.gaze[row]:
                 near[row] = np.mean(np.hypot(*(gaze.xy_deg - centroid_deg).T) <= CENTROID_RADIUS_DEG)

@@ -1,10 +1,11 @@
 """One scene's simulations, through the cache."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from analysis.running import cache
 from experiment.study.responses import Response, right_answers
@@ -20,7 +21,7 @@ _RUNS_AT_ONCE = 10**6
 @dataclass(frozen=True, eq=False)
 class SceneJob:
     stimulus: Stimulus
-    gazes: NDArray[np.float32] | None
+    gazes: Sequence[ArrayLike] | None
     """One for each question. With None the model looks for itself."""
     questions: list[Response]
     model: Model
@@ -35,7 +36,7 @@ def run_scene(job: SceneJob) -> np.ndarray:
     if key is None:
         return _tracked(job, list(range(len(job.questions))))
     stored = (cache.load(key) or {}).get("results", _tracked(job, []))
-    gazes = np.empty((len(job.questions), 0), np.float32) if job.gazes is None else job.gazes
+    gazes = job.gazes or [()] * len(job.questions)
     hashes = [_digest(gaze, question) for gaze, question in zip(gazes, job.questions, strict=True)]
     row_of = {known: row for row, known in enumerate(stored["gaze"].tolist())}
     if new := {known: index for index, known in enumerate(hashes) if known not in row_of}:
@@ -57,14 +58,14 @@ def _tracked(job: SceneJob, indices: list[int]) -> np.ndarray:
     results = np.zeros(len(indices), record)
     for start in range(0, len(indices), at_once):
         batch, piece = indices[start : start + at_once], results[start : start + at_once]
-        given = None if job.gazes is None else job.gazes[batch]
+        given = None if job.gazes is None else np.array([job.gazes[index] for index in batch], np.float32)
         tracking = track(job.stimulus, given, job.model, runs=job.runs, seed=job.seed, threads=1)
         piece["n_correct"] = right_answers([job.questions[index] for index in batch], tracking)
         piece["probability"] = tracking.selection_probability
     return results
 
 
-def _digest(gaze: NDArray[np.float32], question: Response) -> bytes:
-    digest = hashlib.sha256(gaze.tobytes())
+def _digest(gaze: ArrayLike, question: Response) -> bytes:
+    digest = hashlib.sha256(np.asarray(gaze, np.float32).tobytes())
     digest.update(repr(question).encode())
     return digest.digest()

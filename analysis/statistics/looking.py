@@ -35,7 +35,9 @@ def gaze_measures(cohort: Cohort) -> pd.DataFrame:
     corner_deg = _corner_deg(cohort)
 
     def measured(batch: Batch) -> pd.DataFrame:
-        centroids_deg = [scene.xy_deg.T[:, scene.is_target].mean(axis=1) for scene in batch.scenes]
+        centroids_deg = [
+            scene.xy_deg.T[:, scene.is_target].mean(axis=1, dtype=float) for scene in batch.scenes
+        ]
         gaze_deg, centroid_deg = batch.gaze_deg.astype(float), np.stack(centroids_deg, axis=1)
         measures = _class_shares(
             batch.from_gaze_deg(batch.of_kind(targets=True)),

@@ -39,7 +39,7 @@ def gaze_problems(cohort: Cohort, spans_s: FloatArray) -> tuple[dict[str, list[P
     scene, names = pd.factorize(cohort.trials["scene"])
     scenes, people = [cohort.scenes[name] for name in names], rows_by(cohort.trials["participant"].tolist())
     frames = [np.arange(1, MOMENTS + 1) * (len(each.time_s) - 1) // MOMENTS for each in scenes]
-    paths_deg = [each.xy_deg[shown] for each, shown in zip(scenes, frames, strict=True)]
+    paths_deg = [each.xy_deg[shown].astype(float) for each, shown in zip(scenes, frames, strict=True)]
     targets_deg = [paths[:, each.of_interest] for each, paths in zip(scenes, paths_deg, strict=True)]
     centroid_deg = np.array([paths.mean(axis=1) for paths in targets_deg])[scene]
     reach_deg = np.percentile([np.abs(paths).max(axis=(0, 1)) for paths in paths_deg], 90, axis=0)
