@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from model.compilation import kernel
 
-Floats, Truths = NDArray[np.floating], NDArray[np.bool_]
+Floats = NDArray[np.floating]
+Truths = NDArray[np.bool_]
 
 
 def fractional_frames(frame_time_s: Floats, time_s: Floats) -> Floats:
