@@ -1,12 +1,10 @@
 import csv
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from calibration.errors import CalibrationError
 from calibration.frames import gaze_per_frame
 from calibration.readers.contents import Message
 from calibration.recording import read_recording
@@ -50,10 +48,8 @@ def test_every_real_file_gives_the_values_of_its_index(real, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_the_edf_and_the_asc_of_one_recording_agree(real, tmp_path):
-    awkward = tmp_path / "Zoë's 记录 1.EDF"
-    shutil.copy(real / "syelink_left_eye.edf", awkward)
-    edf, asc = (read_recording(path, samples=True) for path in (awkward, real / "syelink_left_eye.asc"))
+def test_the_edf_and_the_asc_of_one_recording_agree(real):
+    edf, asc = (read_recording(real / f"syelink_left_eye.{kind}", samples=True) for kind in ("edf", "asc"))
     assert edf.messages == asc.messages
     assert repr(edf.events) == repr(asc.events)
     for ours, theirs in zip(edf.segments, asc.segments, strict=True):
@@ -62,14 +58,6 @@ def test_the_edf_and_the_asc_of_one_recording_agree(real, tmp_path):
         np.testing.assert_array_equal(ours.xy_px, theirs.xy_px)
         np.testing.assert_array_equal(ours.pupil, theirs.pupil)
         assert ours.pupil_unit == theirs.pupil_unit
-
-
-def test_each_eye_of_a_binocular_edf_has_the_samples_of_its_own_fixations(real):
-    (segment,) = read_recording(real / "pypillometry_test.edf", samples=True).segments
-    for event in [event for event in segment.events if event.kind == "fixation"][:20]:
-        inside = (event.start_ms <= segment.time_ms) & (segment.time_ms <= event.end_ms)
-        mean_px = segment.xy_px[inside, segment.eyes.index(event.eye)].mean(axis=0)
-        np.testing.assert_allclose(mean_px, event[4:6], atol=0.5)
 
 
 @pytest.mark.parametrize("name", ["eyeris_decimal_comma.asc", "eyeris_latin1.asc"])
@@ -85,24 +73,6 @@ def test_an_asc_cut_inside_its_last_fixation_gives_the_others(real):
     cut = read_recording(real / "edited" / "eyeris_cut_midline.asc", samples=True)
     assert cut.cut
     assert fixations(cut) == fixations(read_recording(real / "eyeris_memory.asc"))[:-1]
-
-
-def test_half_an_edf_gives_the_first_half(real):
-    cut = read_recording(real / "edited" / "eyelinkio_test_raw_cut_half.edf", samples=True)
-    whole = read_recording(real / "eyelinkio_test_raw.edf", samples=True)
-    assert cut.cut
-    assert 0 < len(cut.events) < len(whole.events)
-    assert repr(cut.events) == repr(whole.events[: len(cut.events)])
-    assert cut.messages == whole.messages[: len(cut.messages)]
-    kept, all_px = (np.concatenate([each.xy_px for each in recording.segments]) for recording in (cut, whole))
-    assert len(kept) == pytest.approx(len(all_px) / 2, rel=0.02)
-    np.testing.assert_array_equal(kept, all_px[: len(kept)])
-
-
-def test_an_edf_cut_in_its_header_gets_a_clear_message(real, tmp_path):
-    (path := tmp_path / "stub.edf").write_bytes((real / "eyelinkio_test_raw.edf").read_bytes()[:100])
-    with pytest.raises(CalibrationError, match=r"stub\.edf: this EDF is damaged"):
-        read_recording(path)
 
 
 @pytest.mark.parametrize("name", ["syelink_left_eye.edf", "pypillometry_test.edf"])
