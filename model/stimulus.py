@@ -42,7 +42,7 @@ class Stimulus:
     time_s: FloatArray
     """(frames,), increasing."""
     xy_deg: FloatArray
-    """(frames, objects, 2)."""
+    """(frames, objects, 2). 32-bit floats, such as a staircase's, are kept as they are."""
     is_target: NDArray[np.bool_]
     """(objects,)."""
     size_deg: FloatArray | None = None

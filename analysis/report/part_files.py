@@ -1,4 +1,4 @@
-"""The files of one table or figure. Helper processes make these, so this imports none of the analyses."""
+"""The files of one table or figure. Helper processes make these, and need not import the sections."""
 
 import inspect
 
