@@ -130,8 +130,9 @@ def test_a_short_job_starts_no_helper_and_none_outlives_its_job(tmp_path):
 
 
 SCRIPT = """
-import os, sys, tempfile, time
+import os, signal, sys, tempfile, time
 from analysis.running import processes
+signal.signal(signal.SIGINT, signal.default_int_handler)  # Tests started with & inherit a deaf one.
 sys.path.insert(0, "")  # As in a notebook.
 processes.available_cores, processes.WORTH_S, main = lambda: 2, 0, os.getpid()
 print("begun", flush=True)
