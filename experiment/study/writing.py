@@ -3,7 +3,8 @@
 import ast
 import inspect
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import cache
 from itertools import pairwise
 
 import yaml
@@ -20,11 +21,12 @@ def commented_yaml(settings: BaseModel, heading: str = "") -> str:
     return "\n".join([*_comment(heading, ""), *_lines(unmarked(settings), "")]).lstrip("\n") + "\n"
 
 
-def explanations(schema: type[BaseModel]) -> dict[str, str]:
+@cache
+def explanations(schema: type[BaseModel]) -> Mapping[str, str]:
     """Each field's docstring, on one line. pydantic could collect them, but would at every start."""
     [definition] = ast.parse(textwrap.dedent(inspect.getsource(schema))).body
     parent = schema.__bases__[0]
-    found = {} if parent is BaseModel else explanations(parent)
+    found = {} if parent is BaseModel else dict(explanations(parent))
     for pair in pairwise(ast.iter_child_nodes(definition)):
         match pair:
             case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
