@@ -1,6 +1,7 @@
-"""Time each function that the manual names, on one source: python -m benchmarks.functions SOURCE
+"""Time the public functions on any source: python -m benchmarks.functions SOURCE
 
-Those that take a scene are called for each, under everyone's gaze, unless their line says otherwise.
+Those that take a scene are called for each of the first 120, under everyone's gaze, unless their line says
+otherwise. A function that refuses the data, or has nothing in them to work on, is left out.
 """
 
 import json
@@ -9,36 +10,23 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import numpy as np
 
-from analysis.cohorts.cohort import Cohort
+import analysis
+import calibration
+import experiment
+import model
+import stimuli
 from analysis.errors import AnalysisError, NotComputable
-from analysis.ideal_gaze.comparison import standing, timing
-from analysis.power.planning import Request, plan_from_pilot, plan_from_study
-from analysis.report.evidence import gather
-from analysis.simulation import simulate, simulation_table
-from analysis.sources import load_cohort, open_source
-from analysis.statistics.accuracy import accuracy_by
-from analysis.statistics.prediction import control_comparison
-from analysis.synthesis import synthetic_cohort
-from calibration.frames import gaze_per_frame
-from experiment.study.model_input import model_stimuli
-from experiment.study.schema import load_study
-from model.discs.tracker import track_discs
-from model.ideal_gaze import ideal_gaze
-from model.observers import draw_observers
-from model.occlusion.boxes import track_boxes
-from model.occlusion.parameters import OcclusionModel
-from model.occlusion.tracker import track_occlusion, track_slopes
-from model.parameters import AttentionModel, DiscModel
-from model.policies import POLICIES
-from stimuli.generation import generate
+from analysis.sources import open_source
 
 Result = TypeVar("Result")
 SECONDS: dict[str, float] = {}
-_FEW_SCENES = 4
+_SCENES, _FEW_SCENES = 120, 4
 
 
 def timed(name: str, call: Callable[[], Result]) -> Result:
@@ -49,60 +37,83 @@ def timed(name: str, call: Callable[[], Result]) -> Result:
     return result
 
 
-def time_analysis(source: str) -> Cohort:
+def first_scenes(cohort: analysis.Cohort, count: int) -> analysis.Cohort:
+    """Everyone's trials on the scenes that were shown first."""
+    return cohort.subset(cohort.trials["scene"].isin(cohort.trials["scene"].unique()[:count]))
+
+
+def time_analysis(cohort: analysis.Cohort) -> None:
     """The functions that take a whole cohort."""
-    cohort = timed("load_cohort", lambda: load_cohort(source))
-    simulation = timed("simulate", lambda: simulate(cohort))
-    timed("simulate, again", lambda: simulate(cohort))
-    timed("simulation_table", lambda: simulation_table(cohort, simulation))
-    evidence = timed("gather", lambda: gather(cohort, seed=1))
-    people = cohort.trials["participant"].nunique()
-    timed("synthetic_cohort", lambda: synthetic_cohort(cohort.study, draw_observers(people, "gaze", 0)))
-    few = cohort.subset(cohort.trials["scene"].isin(list(cohort.scenes)[:_FEW_SCENES]))
-    statistics: dict[str, Callable[[], object]] = {
-        "accuracy_by": lambda: accuracy_by(evidence.trials, ["load"]),
-        "control_comparison": lambda: control_comparison(evidence.outcomes()),
-        "timing": lambda: timing(cohort),
-        f"standing, {_FEW_SCENES} scenes": lambda: standing(few),
-        "plan_from_pilot": lambda: plan_from_pilot(cohort, Request()),
+    few = first_scenes(cohort, _FEW_SCENES)
+    calls: dict[str, Callable[[], object]] = {
+        "simulate_trials": partial(analysis.simulate_trials, cohort),
+        "simulate_trials, again": partial(analysis.simulate_trials, cohort),
+        "make_report": partial(analysis.make_report, cohort),
+        "fit_models": partial(analysis.fit_models, cohort),
+        f"find_ideal_gaze, {_FEW_SCENES} scenes": partial(analysis.find_ideal_gaze, few),
+        "plan_power": partial(analysis.plan_power, cohort),
     }
-    if people == 1:  # It does not grow with the cohort.
-        statistics["plan_from_study"] = lambda: plan_from_study(cohort.study, Request())
-    for name, call in statistics.items():
-        with suppress(NotComputable, AnalysisError):  # A small cohort has too little for some.
+    for name, call in calls.items():
+        with suppress(NotComputable, AnalysisError):
             timed(name, call)
-    return cohort
 
 
-def time_models(source: str, cohort: Cohort) -> None:
+def time_models(cohort: analysis.Cohort) -> None:
     """The functions that take arrays. The occlusion model goes by position, since embedding is slow."""
-    timed("load_study", lambda: load_study("discs"))
-    trial_set = timed("generate", lambda: generate(cohort.study.design))
-    opened = open_source(source)
-    trials = list(opened.trials_of(opened.participants[0]))
-    timed(
-        "gaze_per_frame, 1 person",
-        lambda: [gaze_per_frame(t.trace, t.frame_time_s) for t in trials if t.trace],
-    )
-    discs, boxes = DiscModel(), OcclusionModel(appearance_weight=0)
-    stimuli = timed("model_stimuli", lambda: model_stimuli(trial_set.scenes, trial_set, boxes))
-    shown = [
-        (stimuli[scene], np.array([gaze.xy_deg for row in rows if (gaze := cohort.gaze[row])]))
-        for scene, rows in sorted(cohort.rows_by_scene().items())
-    ]
-    for name, policy in POLICIES.items():
-        timed(f"{name}_gaze", partial(list, map(policy, stimuli.values())))
-    timed("track_discs", lambda: [track_discs(*one, discs).accuracy for one in shown])
-    timed("track_discs, attention", lambda: [track_discs(*one, AttentionModel()).accuracy for one in shown])
-    stimulus, gazes = shown[0]
-    timed("track_occlusion, 1 scene", lambda: track_occlusion(stimulus, gazes, boxes))
-    timed("track_slopes, 1 scene", lambda: track_slopes(stimulus, gazes, boxes))
-    timed("ideal_gaze, 1 scene", lambda: ideal_gaze(stimulus, discs))
+    boxes, rows = model.OcclusionModel(appearance_weight=0), cohort.rows_by_scene()
+    gazes = {
+        scene: np.array(own)
+        for scene in rows
+        if cohort.scenes[scene].load
+        and (own := [gaze.xy_deg for row in rows[scene] if (gaze := cohort.gaze[row])])
+    }
+    scenes = {scene: cohort.scenes[scene] for scene in gazes}
+    viewer = boxes if cohort.trial_set else model.SerialModel()
+    seen = timed("model_stimuli", lambda: experiment.model_stimuli(scenes, cohort.trial_set, viewer))
+    for policy in (model.centre_gaze, model.centroid_gaze, model.crowding_gaze):
+        timed(policy.__name__, partial(list, map(policy, seen.values())))
+    for name in ("serial", "attention", "paper"):
+        trackings = (model.track(seen[scene], gazes[scene], name).accuracy for scene in gazes)
+        timed(f"track, {name}", partial(list, trackings))
+    stimulus, gaze_deg = next((seen[scene], gazes[scene]) for scene in gazes)
+    if viewer is boxes:
+        timed("track, occlusion, 1 scene", lambda: model.track(stimulus, gaze_deg, boxes))
+        timed("track_slopes, 1 scene", lambda: model.track_slopes(stimulus, gaze_deg, boxes))
     frames, objects, _ = stimulus.xy_deg.shape
     box_px = np.column_stack([30 * stimulus.xy_deg.reshape(-1, 2), np.full((frames * objects, 2), 20)])
-    timed("track_boxes, 1 scene", lambda: track_boxes(np.arange(frames).repeat(objects), box_px, boxes))
+    timed("track_boxes, 1 scene", lambda: model.track_boxes(np.arange(frames).repeat(objects), box_px, boxes))
+
+
+def time_traces(source: str) -> None:
+    """The functions that take one trial's samples, on all of one person's."""
+    opened = open_source(source)
+    trials = [(t.trace, t.frame_time_s) for t in opened.trials_of(opened.participants[0]) if t.trace]
+    if trials:
+        timed("detect_events, 1 person", lambda: [calibration.detect_events(trace) for trace, _ in trials])
+        timed("gaze_per_frame, 1 person", lambda: [calibration.gaze_per_frame(*trial) for trial in trials])
+
+
+def time_making(cohort: analysis.Cohort) -> None:
+    """The functions that make a study's scenes and people."""
+    timed("load_study", lambda: experiment.load_study("discs"))
+    trial_set = timed("generate", lambda: stimuli.generate(cohort.study.design))
+    with TemporaryDirectory() as folder:
+        timed("write_trial_set", lambda: stimuli.write_trial_set(trial_set, Path(folder, "set")))
+        timed("read_trial_set", lambda: stimuli.read_trial_set(Path(folder, "set")))
+    observers = model.draw_observers(cohort.trials["participant"].nunique(), "gaze", 0)
+    timed("synthetic_cohort", lambda: analysis.synthetic_cohort(cohort.study, observers))
+
+
+def main(source: str) -> None:
+    """Print the seconds as JSON."""
+    cohort = timed("load_cohort", lambda: analysis.load_cohort(source))
+    time_analysis(cohort)
+    time_models(first_scenes(cohort, _SCENES))
+    time_traces(source)
+    if cohort.design:
+        time_making(cohort)
+    print(json.dumps(SECONDS))
 
 
 if __name__ == "__main__":
-    time_models(sys.argv[1], time_analysis(sys.argv[1]))
-    print(json.dumps(SECONDS))
+    main(sys.argv[1])
