@@ -92,7 +92,7 @@ def fit_models(
 ) -> Tables:
     """Fit models to people's responses, and score them on scenes that were left out, as `fit` does.
 
-    models: any number of names, files or functions. With none, the built-in Kalman models are compared.
+    models: any number of names, files or functions. With none, the study's model meets its usual rivals.
     each: fit each participant, not the group: their skill, if the models have one.
     free: the parameters to fit, in place of each model's usual ones.
 

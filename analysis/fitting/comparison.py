@@ -59,7 +59,7 @@ def fit_cohort(
 ) -> tuple[list[Fit], list[str]]:
     """One fit for the group, or one for `each` participant; and notices of what was left out.
 
-    `models` defaults to the Kalman family. `free` names the parameters to fit, in place of each model's own.
+    `models` defaults to the `rivals`. `free` names the parameters to fit, in place of each model's own.
     Where each person's skill is all that is to be fitted, there is one fit: people inform each other.
     """
     cohort, notices = fittable(cohort, each)
