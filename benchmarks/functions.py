@@ -21,7 +21,7 @@ import calibration
 import experiment
 import model
 import stimuli
-from analysis.errors import AnalysisError, NotComputable
+from analysis.errors import AnalysisError
 from analysis.sources import open_source
 
 Result = TypeVar("Result")
@@ -54,7 +54,7 @@ def time_analysis(cohort: analysis.Cohort) -> None:
         "plan_power": partial(analysis.plan_power, cohort),
     }
     for name, call in calls.items():
-        with suppress(NotComputable, AnalysisError):
+        with suppress(AnalysisError):
             timed(name, call)
 
 
