@@ -57,23 +57,43 @@ def attention_on(
     model: AttentionSettings, xy_deg: FloatArray, visible: NDArray[np.bool_], rate_hz: float, least_q: float
 ) -> Attention:
     """From the objects as they are seen at each step. A step's terms use no later step."""
-    shift_deg, seen_twice = np.diff(xy_deg, axis=0), visible[1:] & visible[:-1]
-    seen_thrice = seen_twice[1:] & seen_twice[:-1]
-    turns = np.einsum("som,som,so->s", *[np.diff(shift_deg, axis=0)] * 2, seen_thrice.astype(np.float32)) / 2
-    mean_turn = turns.cumsum(dtype=float) / np.maximum(seen_thrice.sum(axis=1).cumsum(), 1)
-    distance_deg = np.zeros(visible.shape, np.float32)
-    distance_deg[1:] = np.sqrt(shift_deg[..., 0] ** 2 + shift_deg[..., 1] ** 2) * seen_twice
-    paths_deg = xy_deg if visible.all() else np.where(visible[..., None], xy_deg, np.inf)
+    steps, objects = visible.shape
+    mean_turn, shift_deg = np.zeros(steps), np.zeros((steps, objects), np.float32)
+    _fill_motion(
+        xy_deg, visible, mean_turn, shift_deg, paths_deg := np.empty((objects, 2, steps), np.float32)
+    )
     return Attention(
-        least_q + model.process_gain * np.append([0, 0], mean_turn),
-        distance_deg,
-        np.ascontiguousarray(paths_deg.transpose(1, 2, 0), np.float32),
+        least_q + model.process_gain * mean_turn,
+        shift_deg,
+        paths_deg,
         (model.speed_prior_deg_s / rate_hz) ** 2,
         model.crowding_cost,
         model.hemifield_capacity,
         model.overload_rate_per_s / rate_hz,
         model.slip_per_deg,
     )
+
+
+@kernel
+def _fill_motion(
+    xy: FloatArray, visible: NDArray[np.bool_], mean_turn: FloatArray, shift: FloatArray, paths: FloatArray
+) -> None:
+    """Fill the last three. A turn is the squared change of an object's shift, along one axis."""
+    turns, seen = 0.0, 0
+    for t in range(len(xy)):
+        for m in range(xy.shape[1]):
+            for axis in range(2):
+                paths[m, axis, t] = xy[t, m, axis] if visible[t, m] else np.inf
+            if t and visible[t, m] and visible[t - 1, m]:
+                dx, dy = xy[t, m, 0] - xy[t - 1, m, 0], xy[t, m, 1] - xy[t - 1, m, 1]
+                shift[t, m] = np.sqrt(dx * dx + dy * dy)
+                if t > 1 and visible[t - 2, m]:
+                    dx, dy = (
+                        dx - (xy[t - 1, m, 0] - xy[t - 2, m, 0]),
+                        dy - (xy[t - 1, m, 1] - xy[t - 2, m, 1]),
+                    )
+                    turns, seen = turns + (dx * dx + dy * dy), seen + 2
+        mean_turn[t] = turns / max(seen, 1)
 
 
 def effort_under(attention: Attention, gaze_deg: FloatArray, first_step: int) -> Effort:

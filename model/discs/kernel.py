@@ -12,9 +12,10 @@ import numpy as np
 
 from model.compilation import announce_compilation, compiled, inlined, kernel
 from model.discs.attention import Attention, Hold, overload, strain, trust_in_velocity
-from model.discs.matching import Observation, Point, Room, View, nearest, room_for, settle
+from model.discs.matching import Observation, Point, View, nearest, settle
+from model.discs.records import Filter, Held, Scratch, records_in
 from model.history import keep_belief
-from model.lanes import Lanes, bits, choose, empty_lanes, full, records, sqrt, where
+from model.lanes import Lanes, bits, choose, full, records, sqrt, where
 from model.stimulus import FloatArray, IntArray
 
 PAPER, RELEASED, KALMAN = range(3)
@@ -22,30 +23,6 @@ RELEASED_PX_PER_DEG = 33.6
 GATE_SD = 3
 """A coasting filter wakes for an object that comes out within this many SD of where it expects one."""
 _FAR_DEG = 1e6  # where hidden objects are put, so that no filter is given one
-
-
-class Filter(NamedTuple):
-    """The belief about one target. x and y have the same 2 × 2 covariance, so P is three numbers."""
-
-    x: Lanes
-    y: Lanes
-    vx: Lanes
-    vy: Lanes
-    position_variance: Lanes
-    covariance: Lanes
-    velocity_variance: Lanes
-    drop_step: Lanes
-    """When it gives up, which in the published model is never. From then on its position is NaN."""
-
-
-class Held(NamedTuple):
-    """The observation that a filter was last given."""
-
-    x: Lanes
-    y: Lanes
-    sd: Lanes
-    object: Lanes
-    """NaN if it was given none: it coasts, or has given up."""
 
 
 class Rules(NamedTuple):
@@ -58,33 +35,9 @@ class Rules(NamedTuple):
     """Whether any object is ever hidden. A hidden object's σ is infinite."""
 
 
-class Scratch(NamedTuple):
-    """Room to work in, since compiled code cannot allocate it."""
-
-    objects: FloatArray
-    seen_before: FloatArray
-    expected: FloatArray
-    given: FloatArray
-    matching: Room
-
-
-def scratch(targets: int, objects: int) -> Scratch:
-    """Room for one thread."""
-    return Scratch(
-        np.arange(objects, dtype=np.float32),
-        empty_lanes(objects, len(Point._fields)),
-        empty_lanes(targets, len(Point._fields)),
-        empty_lanes(targets, len(Observation._fields)),
-        room_for(targets, objects),
-    )
-
-
 @kernel
 def run_steps(
-    filter_state: FloatArray,
-    assigned_state: FloatArray,
-    seen_state: FloatArray,
-    hold_state: FloatArray,
+    state: FloatArray,
     first_step: int,
     xy_deg: FloatArray,
     sd_deg: FloatArray,
@@ -98,8 +51,7 @@ def run_steps(
 ) -> None:
     """Advance every run under every gaze, in place, over the steps that sd_deg covers.
 
-    The four states are (gazes, blocks, targets or objects, fields, LANES); a block is LANES runs. They hold
-    the filters, the observation last assigned to each, where each object was last seen, and the holds.
+    state is (gazes, blocks, rows, LANES); a block is LANES runs.
     xy_deg is (all steps, objects, 2), sd_deg is (gazes, steps, objects), and noise is (blocks, all steps,
     objects, 2, LANES). `attention` comes with its `Effort`. Where it is None, its steps are compiled away.
     history, unless it is empty, is from `empty_history`, for all steps, and receives the beliefs.
@@ -107,11 +59,7 @@ def run_steps(
     seen_before = records(Point, room.seen_before)
     for block in range(len(noise)):
         for gaze in range(len(sd_deg)):
-            filters = records(Filter, filter_state[gaze, block])
-            assigned = records(Held, assigned_state[gaze, block])
-            seen = records(Point, seen_state[gaze, block])
-            holds = records(Hold, hold_state[gaze, block])
-
+            filters, assigned, holds, seen = records_in(state[gaze, block], len(targets))
             for step in range(first_step, first_step + sd_deg.shape[1]):
                 xy, sd = xy_deg[step], sd_deg[gaze, step - first_step]
                 draws = records(Point, noise[block, step])

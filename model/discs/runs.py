@@ -1,26 +1,22 @@
 """The disc model step by step, for searches that go back to a saved state and try another gaze."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from model.discs.attention import Attention, Hold, attention_on, effort_under
+from model.discs.attention import Attention, attention_on, effort_under
 from model.discs.kernel import (
     KALMAN,
     PAPER,
     RELEASED,
     RELEASED_PX_PER_DEG,
-    Filter,
-    Held,
     Rules,
-    Scratch,
     fill_observation_sd,
     run_steps,
-    scratch,
 )
 from model.discs.noise import Noise, draw_noise
+from model.discs.records import fill_start, object_rows, scratch, state_rows
 from model.discs.settings import AttentionSettings, DiscSettings, KernelSettings
 from model.errors import ModelError
 from model.history import empty_history
@@ -58,41 +54,34 @@ class Samples:
         steps, objects, _ = self.xy_deg.shape
         noise = draw_noise(seed, runs, steps, objects)
         each = [replace(self, targets=targets) for targets in target_sets]
-        return [DiscRuns(one, noise, start(one, noise), scratch(len(one.targets), objects)) for one in each]
+        return [DiscRuns(one, noise, start(one, noise)) for one in each]
 
 
 @dataclass(frozen=True, eq=False)
 class State:
-    """Every run under every gaze, after a step. Arrays are (gazes, blocks, items, fields, LANES)."""
+    """Every run under every gaze, after a step."""
 
     step: int
     runs: int
-    filters: NDArray[np.float32]
-    assigned: NDArray[np.float32]
-    seen: NDArray[np.float32]
-    holds: NDArray[np.float32]
-
-    @property
-    def arrays(self) -> tuple[NDArray[np.float32], ...]:
-        return self.filters, self.assigned, self.seen, self.holds
+    load: int
+    records: NDArray[np.float32]
+    """(gazes, blocks, rows, LANES)."""
 
     @property
     def held(self) -> IntArray:
         """(gazes, runs, targets): the object that each filter follows, or -1 if it coasts or is dropped."""
-        gazes, _, targets = self.assigned.shape[:3]
-        by_lane = self.assigned[:, :, :, Held._fields.index("object")]
-        index = by_lane.swapaxes(2, 3).reshape(gazes, -1, targets)[:, : self.runs]
+        by_lane = self.records[:, :, object_rows(self.load)]
+        index = by_lane.swapaxes(2, 3).reshape(len(by_lane), -1, self.load)[:, : self.runs]
         return np.fmax(index, -1).astype(np.int8, order="C")  # fmax turns NaN into -1
 
 
 @dataclass(frozen=True, eq=False)
 class DiscRuns:
-    """A state with all that it needs to go on: the disc model's `Runs`. They are for one thread."""
+    """A state with all that it needs to go on: the disc model's `Runs`."""
 
     samples: Samples
     noise: Noise
     state: State
-    room: Scratch
 
     @property
     def held(self) -> IntArray:
@@ -100,14 +89,13 @@ class DiscRuns:
 
     def advance(self, gaze_deg: FloatArray) -> "DiscRuns":
         sd_deg = observation_sd_deg(self.samples, gaze_deg, self.state.step + 1)
-        state = advance(self.samples, self.noise, self.state, sd_deg, gaze_deg, self.room)
-        return DiscRuns(self.samples, self.noise, state, self.room)
+        return replace(self, state=advance(self.samples, self.noise, self.state, sd_deg, gaze_deg))
 
     def first(self, runs: int) -> "DiscRuns":
-        state, blocks = self.state, -(-runs // LANES)
-        arrays = (array[:, :blocks] for array in state.arrays)
+        blocks = -(-runs // LANES)
         noise = replace(self.noise, runs=runs, normal=self.noise.normal[:blocks])
-        return DiscRuns(self.samples, noise, State(state.step, runs, *arrays), self.room)
+        state = replace(self.state, runs=runs, records=self.state.records[:, :blocks])
+        return DiscRuns(self.samples, noise, state)
 
 
 def sample(stimulus: Stimulus, model: KernelSettings) -> Samples:
@@ -171,27 +159,18 @@ def start(samples: Samples, noise: Noise) -> State:
     first, second = samples.xy_deg[:2]
     if samples.hidden is not None:
         second = np.where(samples.hidden[1, :, None], first, second)
-    blocks, zero = len(noise.normal), np.zeros(len(targets))
-
-    moving = parameters.variant != "static"
-    (x, y), (vx, vy) = first[targets].T, moving * (second - first)[targets].T
-    p = zero + moving * parameters.start_velocity_variance_deg2
-    fields = Filter(x, y, vx, vy, zero, zero, p, zero), Held(x, y, zero, targets), first.T, Hold(zero, zero)
-    filters, assigned, seen, holds = _copies([np.array(each).T[..., None] for each in fields], 1, blocks)
-
-    elapsed_s = samples.time_s - samples.time_s[0]
+    moving, elapsed_s = parameters.variant != "static", samples.time_s - samples.time_s[0]
+    velocity, variance = moving * (second - first), moving * parameters.start_velocity_variance_deg2
     drop_step = elapsed_s.searchsorted(drop_times_s(parameters, noise, len(targets), elapsed_s[-1]))
-    filters[..., Filter._fields.index("drop_step"), :] = drop_step.reshape(blocks, LANES, -1).swapaxes(1, 2)
-
-    if samples.attention is not None:
-        grip = -np.log1p(-noise.patience[:, : len(targets)])
-        holds[..., Hold._fields.index("grip"), :] = grip.reshape(blocks, LANES, -1).swapaxes(1, 2)
-    return State(0, noise.runs, filters, assigned, seen, holds)
+    records = empty_lanes(1, len(noise.normal), state_rows(len(targets), len(first)))
+    patience = np.ascontiguousarray(noise.patience[:, : len(targets)])
+    fill_start(records[0], first, velocity, variance, targets, drop_step, patience)
+    return State(0, noise.runs, len(targets), records)
 
 
 def history_for(samples: Samples, state: State, gazes: int) -> NDArray[np.float32]:
     """Room for the beliefs of every step, which holds those of `state`, the start."""
-    blocks, targets = state.filters.shape[1:3]
+    blocks, targets = state.records.shape[1], state.load
     history = empty_history(gazes, len(samples.time_s), targets, blocks)
     x, y = samples.xy_deg[0, samples.targets].T
     history[:, 0] = np.array([x, y, np.zeros(targets), samples.targets]).T[..., None, None]
@@ -204,7 +183,6 @@ def advance(
     state: State,
     sd_deg: FloatArray,
     gaze_deg: FloatArray | None = None,
-    room: Scratch | None = None,
     history: FloatArray = NO_HISTORY,
 ) -> State:
     """The state some steps later. `state` itself is left as it is.
@@ -213,43 +191,30 @@ def advance(
     one gaze is the starting point for each of them. The attention model needs that gaze_deg too.
     history is from `history_for`, and receives the beliefs after each of these steps.
     """
-    gazes, steps, objects = sd_deg.shape
+    (gazes, steps, objects), load = sd_deg.shape, state.load
     blocks, noise_steps, noise_objects = noise.normal.shape[:3]
     # The kernel does not check its indices.
     if (
         state.step + steps >= min(len(samples.time_s), noise_steps)
-        or not objects == samples.xy_deg.shape[1] == state.seen.shape[2] <= noise_objects
-        or state.filters.shape[1:3] != (blocks, len(samples.targets))
-        or (
-            len(history)
-            and history.shape[:5] != (gazes, len(samples.time_s), len(samples.targets), 4, blocks)
-        )
+        or not objects == samples.xy_deg.shape[1] <= noise_objects
+        or (load, *state.records.shape[1:3]) != (len(samples.targets), blocks, state_rows(load, objects))
+        or (len(history) and history.shape[:5] != (gazes, len(samples.time_s), load, 4, blocks))
         or (samples.attention is not None and np.asarray(gaze_deg).shape != (gazes, steps, 2))
     ):
         raise ModelError(
             "The samples, noise, state and steps do not fit each other. Take them from one trial."
         )
 
-    arrays = _copies(state.arrays, gazes, blocks)
+    records = empty_lanes(gazes, *state.records.shape[1:-1])
+    records[:] = state.records
     variant, q = samples.parameters.variant, samples.process_variance_deg2
     rules = Rules(_VELOCITY_RULES[variant], q, 0.0 if variant == "static" else q, samples.hidden is not None)
     sd_deg = np.ascontiguousarray(sd_deg, np.float32)
-    room = room or scratch(len(samples.targets), objects)
     attention = samples.attention
     effort = attention and effort_under(attention, np.asarray(gaze_deg), state.step + 1)
     trial = samples.xy_deg, sd_deg, noise.normal, samples.targets
-    run_steps(*arrays, state.step + 1, *trial, rules, attention, effort, room, history)
-    return State(state.step + steps, state.runs, *arrays)
-
-
-def _copies(arrays: Sequence[FloatArray], gazes: int, blocks: int) -> list[NDArray[np.float32]]:
-    """Each array (..., items, fields, lanes) for every gaze and block, all in one piece of memory."""
-    sizes = [gazes * blocks * array.shape[-3] * array.shape[-2] for array in arrays]
-    memory, copies, end = empty_lanes(sum(sizes)), [], 0
-    for array, size in zip(arrays, sizes, strict=True):
-        copies.append(memory[end : (end := end + size)].reshape(gazes, blocks, *array.shape[-3:-1], LANES))
-        copies[-1][...] = array
-    return copies
+    run_steps(records, state.step + 1, *trial, rules, attention, effort, scratch(load, objects), history)
+    return State(state.step + steps, state.runs, load, records)
 
 
 def drop_times_s(parameters: DiscSettings, noise: Noise, load: int, duration_s: float) -> FloatArray:

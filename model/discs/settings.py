@@ -1,5 +1,6 @@
 """The parameters of the two Kalman models of discs: the paper's, and the attention model built on it."""
 
+import functools
 from abc import abstractmethod
 from typing import Literal
 
@@ -90,9 +91,14 @@ class AttentionSettings(KernelSettings):
     @property
     def filters(self) -> DiscSettings:
         """The Kalman filters underneath. Their q, which is the paper's, is the least that this model has."""
-        return DiscSettings(
-            variant="kalman",
-            noise_sd_deg=self.noise_sd_deg,
-            noise_load_exponent=self.noise_load_exponent,
-            process_variance_deg2=0.001 / 33.6**2,
-        )
+        return _textbook_filters(self.noise_sd_deg, self.noise_load_exponent)
+
+
+@functools.lru_cache
+def _textbook_filters(noise_sd_deg: float, noise_load_exponent: float) -> DiscSettings:
+    return DiscSettings(
+        variant="kalman",
+        noise_sd_deg=noise_sd_deg,
+        noise_load_exponent=noise_load_exponent,
+        process_variance_deg2=0.001 / 33.6**2,
+    )

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy.optimize import linear_sum_assignment
 from benchmarks.baseline import baseline_accuracy
 from model.compilation import announce_compilation
 from model.discs.noise import draw_noise
-from model.discs.runs import State, advance, observation_sd_deg, sample, start
+from model.discs.runs import advance, observation_sd_deg, sample, start
 from model.discs.tracker import track_discs
 from model.errors import ModelError
 from model.parameters import DiscModel
@@ -93,7 +94,7 @@ def test_a_saved_state_continues_as_if_never_stopped(variant):
     samples, noise = sample(SCENE, parameters), draw_noise(0, 32, 61, 8)
     gazes = GAZES[:, samples.gaze_frames]
     saved = advance(samples, noise, start(samples, noise), observation_sd_deg(samples, gazes[:, 1:21]))
-    saved = State(saved.step, saved.runs, *(array[1:2] for array in saved.arrays))
+    saved = replace(saved, records=saved.records[1:2])
     advance(samples, noise, saved, observation_sd_deg(samples, gazes[:, 21:30], 21))
     ended = advance(samples, noise, saved, observation_sd_deg(samples, gazes[:, 21:], 21))
 
