@@ -12,7 +12,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from itertools import cycle
@@ -36,7 +36,7 @@ MAX_HELPERS = 3
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
 _FEEDERS = 2
-"""Threads for each helper. One pickles the next part while the other waits for a result."""
+"""Threads for each helper. One sends the next part while the other waits for a result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -166,9 +166,10 @@ class _Helper:
     def __init__(self, process: Executor) -> None:
         self.process, self._turn = process, threading.Lock()
         self._job: tuple = ()
+        self._last: list[Future] = []
 
     def do(self, job: tuple, part: object, future: Future) -> None:
-        """The future can be cancelled until the process is ready for this very part."""
+        """The part is sent while the one before is done. Its future can be cancelled until that has ended."""
         if future.cancelled():
             return
         try:
@@ -177,9 +178,14 @@ class _Helper:
                 if self._job is not job:
                     self._job, self._taken = job, self.process.submit(in_helper.take, *job)
                 self._taken.result()
-                if not future.set_running_or_notify_cancel():
+                if future.cancelled():
                     return
-                future.set_result(self.process.submit(in_helper.do, packed).result())
+                before, own = self._last, self.process.submit(in_helper.do, packed)
+                self._last = [own]
+            wait(before)
+            is_wanted, result = future.set_running_or_notify_cancel(), own.result()
+            if is_wanted:
+                future.set_result(result)
         except BaseException as error:  # A user's model may raise anything, even SystemExit.
             with suppress(InvalidStateError):
                 future.set_exception(error)
