@@ -54,9 +54,9 @@ def _habits(cases: list[Case], people: int) -> Habits:
     for case in cases:
         (trial, moment, place), scene = case.looks, case.showings.scene
         faultless = case.answers.found.sum(axis=1) == scene.load
-        sure = faultless[trial] | (moment < EARLY_SHARE * len(case.places))
+        sure = faultless[trial] | (moment < EARLY_SHARE * case.moments)
         targets = np.full((sure.sum(), most), np.nan, np.complex64)
-        targets[:, : scene.load] = case.places[moment[sure]][:, scene.is_target]
+        targets[:, : scene.load] = case.places(moment[sure])[:, scene.is_target]
         parts.append((case.person[trial[sure]], place[sure], targets))
     person, place, targets = map(np.concatenate, zip(*parts, strict=True))
     kept = np.random.default_rng(0).random(len(person)) * np.bincount(person)[person] < _FITTED_LOOKS

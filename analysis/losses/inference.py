@@ -1,6 +1,6 @@
 """Every missed target of a cohort, with when it was probably lost."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +12,11 @@ from analysis.losses.answers import Answers, answers_of
 from analysis.losses.fitting import CELLS_AT_ONCE, Fit, fit_cases
 from analysis.losses.gaze import gaze_at
 from analysis.losses.looks import looks_in
-from analysis.losses.posterior import Case, Explanation
+from analysis.losses.posterior import Case, Explanation, middles_of
 from analysis.losses.runs import Showings
 from analysis.losses.verdicts import Verdicts, verdicts
 from analysis.running.processes import share_out
+from model.stimulus import FloatArray
 
 MOMENT_S = 0.05
 MOST_MOMENTS = 600
@@ -80,14 +81,16 @@ def _cases(cohort: Cohort, showings: list[Showings]) -> list[Case]:
     cases = []
     for shown, answers, miss_share in zip(showings, by_scene, miss_shares, strict=True):
         scene, rows = shown.scene, shown.rows
-        moments = np.clip(round(np.ptp(scene.time_s) / MOMENT_S), 1, MOST_MOMENTS)
-        edges_s = np.linspace(scene.time_s[0], scene.time_s[-1], moments + 1)
-        middles_s = (edges_s[1:] + edges_s[:-1]) / 2
-        places = scene.positions_at(middles_s).astype(np.float32, order="C").view(np.complex64)[..., 0]
-        gaze = gaze_at(cohort, rows, scene.time_s.searchsorted(middles_s))
+        edges_s = _edges_s(scene.time_s.item(0), scene.time_s.item(-1))
+        gaze = gaze_at(cohort, rows, scene.time_s.searchsorted(middles_of(edges_s)))
         gaze[told[rows]] = np.nan
         # Some lost targets are clicked by luck. Near chance, the score no longer tells how many were lost.
         kept = max(1 - miss_share / max(1 - scene.load / len(scene.is_target), miss_share), 0.1)
         rest = looks_in(gaze), -np.log(kept), answers.missed.nonzero()
-        cases.append(Case(shown, answers, person[rows], edges_s, places, *rest))
+        cases.append(Case(shown, answers, person[rows], edges_s, *rest))
     return cases
+
+
+@lru_cache
+def _edges_s(first_s: float, last_s: float) -> FloatArray:
+    return np.linspace(first_s, last_s, np.clip(round((last_s - first_s) / MOMENT_S), 1, MOST_MOMENTS) + 1)

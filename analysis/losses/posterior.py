@@ -32,19 +32,30 @@ class Case:
     """(trials,): the row of `Habits`."""
     edges_s: FloatArray
     """(moments + 1,): the trial, cut into equal moments."""
-    places: Places
-    """(moments, objects)."""
     looks: Looks
     rate: float
     """How often a belief on this scene goes astray in a whole trial."""
     losses: tuple[IntArray, ...]
     """The trial and the object of each target whose loss is to be explained."""
 
+    @property
+    def moments(self) -> int:
+        return len(self.edges_s) - 1
+
+    def places(self, moments: IntArray | slice = slice(None)) -> Places:
+        """(moments, objects), at the middle of each. Kept for every scene, these would fill much memory."""
+        xy_deg = self.showings.scene.positions_at(middles_of(self.edges_s)[moments])
+        return xy_deg.astype(np.float32, order="C").view(np.complex64)[..., 0]
+
     def parts(self, cells: int) -> Iterator[Self]:
         """The same case with a few of its losses at a time, so that an array of chances has about `cells`."""
-        step = max(1, cells // self.places.size)
+        step = max(1, cells // (self.moments * len(self.showings.scene.is_target)))
         for first in range(0, len(self.losses[0]), step):
             yield replace(self, losses=tuple(each[first : first + step] for each in self.losses))
+
+
+def middles_of(edges_s: FloatArray) -> FloatArray:
+    return (edges_s[1:] + edges_s[:-1]) / 2
 
 
 class Explanation:
@@ -52,9 +63,9 @@ class Explanation:
 
     def __init__(self, case: Case, habits: Habits) -> None:
         scene, runs, (trial, target) = case.showings.scene, case.showings.runs, case.losses
-        self._case, self._nearness = case, _nearness(case.places, scene.is_target)
-        self._free, self._habits = _free(case), habits
-        self._chances = np.zeros((3, len(trial), len(case.places), len(scene.is_target) + 1), np.float32)
+        self._case, self._places, self._habits = case, case.places(), habits
+        self._nearness, self._free = _nearness(self._places, scene.is_target), _free(case)
+        self._chances = np.zeros((3, len(trial), case.moments, len(scene.is_target) + 1), np.float32)
         """From own runs, from the scene's and from no model, at a weight of 1."""
         self._chances[2] = self._any_loss()
         if runs:
@@ -82,11 +93,11 @@ class Explanation:
         swap_share: of a stray belief's further losses. trusts: powers to which the fixations are raised.
         Both results have a first axis for those.
         """
-        case, (moments, objects), powers = self._case, self._case.places.shape, np.array(trusts, np.float32)
+        case, (moments, objects), powers = self._case, self._places.shape, np.array(trusts, np.float32)
         losses = len(self._free)
         by_power = np.ones((moments, objects + 1, len(powers), losses), np.float32)
         if any(trusts) and len(case.looks.trial):
-            loss, moment, ratio = _look_ratios(case, self._habits)
+            loss, moment, ratio = _look_ratios(case, self._places, self._habits)
             by_power[moment, :, :, loss] = ratio[..., None] ** powers
         evidence = by_power.reshape(moments, objects + 1, -1)
         endings = _endings(case) if clicks else np.ones((losses, objects + 1))
@@ -106,7 +117,7 @@ class Explanation:
 
     def _any_loss(self) -> FloatArray:
         """The causes that need no model."""
-        case, (moments, objects) = self._case, self._case.places.shape
+        case, (moments, objects) = self._case, self._places.shape
         by_chance = case.showings.scene.load / objects
         held = by_chance + (1 - by_chance) * np.exp(-case.rate * np.arange(moments) / moments)
         chance = np.empty((len(self._free), moments, objects + 1), np.float32)
@@ -162,19 +173,19 @@ def _endings(case: Case) -> FloatArray:
     return np.where(wrong.any(axis=1, keepdims=True), endings, 1.0)
 
 
-def _look_ratios(case: Case, habits: Habits) -> tuple[IntArray, IntArray, FloatArray]:
+def _look_ratios(case: Case, places: Places, habits: Habits) -> tuple[IntArray, IntArray, FloatArray]:
     """For each loss and moment that has a fixation: how much likelier that is with the belief elsewhere."""
     (trial, target), looks, answers = case.losses, case.looks, case.answers
     loss, look = (trial[:, None] == looks.trial).nonzero()
     trial, target, moment = trial[loss], target[loss], looks.moment[look]
-    own = np.arange(case.places.shape[1]) == target[:, None]
+    own = np.arange(places.shape[1]) == target[:, None]
     # The other missed targets pass to the wrong clicks as the trial goes on.
     strays, wrong = answers.missed[trial] & ~own, answers.wrong_clicks[trial]
-    gone = moment[:, None] / len(case.places)
+    gone = moment[:, None] / case.moments
     each = strays.sum(axis=1, keepdims=True) / wrong.sum(axis=1, keepdims=True).clip(1)
     others = (case.showings.scene.is_target & ~own) + gone * (each * wrong - strays)
     theirs = Habits(*(values[case.person[trial]].astype(np.float32) for values in habits))
-    density = likelihoods(looks.place[look], case.places[moment], others.astype(np.float32), theirs)
+    density = likelihoods(looks.place[look], places[moment], others.astype(np.float32), theirs)
     return loss, moment, density / density[np.arange(len(loss)), target, None]
 
 

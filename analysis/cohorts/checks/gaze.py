@@ -38,11 +38,14 @@ def gaze_problems(cohort: Cohort, spans_s: FloatArray) -> tuple[dict[str, list[P
     """
     scene, names = pd.factorize(cohort.trials["scene"])
     scenes, people = [cohort.scenes[name] for name in names], rows_by(cohort.trials["participant"].tolist())
-    frames = [np.arange(1, MOMENTS + 1) * (len(each.time_s) - 1) // MOMENTS for each in scenes]
-    paths_deg = [each.xy_deg[shown].astype(float) for each, shown in zip(scenes, frames, strict=True)]
-    targets_deg = [paths[:, each.of_interest] for each, paths in zip(scenes, paths_deg, strict=True)]
+    frames = np.outer([len(each.time_s) - 1 for each in scenes], np.arange(1, MOMENTS + 1)) // MOMENTS
+    targets_deg, farthest_deg = [], np.empty((len(scenes), 2))
+    for each, shown, own_deg in zip(scenes, frames, farthest_deg, strict=True):
+        paths_deg = each.xy_deg.take(shown, axis=0).astype(float)
+        targets_deg.append(paths_deg[:, each.of_interest])
+        own_deg[:] = np.abs(paths_deg).max(axis=(0, 1))
     centroid_deg = np.array([paths.mean(axis=1) for paths in targets_deg])[scene]
-    reach_deg = np.percentile([np.abs(paths).max(axis=(0, 1)) for paths in paths_deg], 90, axis=0)
+    reach_deg = np.percentile(farthest_deg, 90, axis=0)
     motion_s = np.array([each.time_s[[0, -1]] for each in scenes])[scene]
     gaze_deg = np.full((len(scene), MOMENTS, 2), np.nan)
     for row, (gaze, shown) in enumerate(zip(cohort.gaze, scene.tolist(), strict=True)):
