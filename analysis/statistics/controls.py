@@ -45,6 +45,17 @@ class _Spliced:
         return np.concatenate([self.first, self.second], dtype=dtype)
 
 
+@dataclass(frozen=True, slots=True)
+class _ByRule:
+    """A policy's gaze, worked out only when and where it is used."""
+
+    rule: str
+    stimulus: Stimulus
+
+    def __array__(self, dtype: DTypeLike = None, copy: bool | None = None) -> FloatArray:
+        return POLICIES[self.rule](self.stimulus).astype(np.float32)
+
+
 def control_gazes(cohort: Cohort) -> dict[str, list[Gaze]]:
     """Own gaze and each control, row for row with the trials."""
     own = [gaze.xy_deg if gaze else None for gaze in cohort.gaze]
@@ -53,7 +64,8 @@ def control_gazes(cohort: Cohort) -> dict[str, list[Gaze]]:
     for name, rows in cohort.rows_by_scene().items():
         scene = cohort.scenes[name]
         stimulus = Stimulus(scene.time_s, scene.xy_deg, scene.of_interest)
-        rules = {rule: POLICIES[rule](stimulus).astype(np.float32) for rule in POLICIES if rule in GAZES}
+        rules: dict[str, Gaze] = {rule: _ByRule(rule, stimulus) for rule in POLICIES if rule in GAZES}
+        rules["centroid"] = centroid_deg = np.asarray(rules["centroid"])
         early, half = int(len(scene.time_s) * EARLY_SHARE), len(scene.time_s) // 2
         for row in rows.tolist():
             if (gaze := own[row]) is None:
@@ -61,7 +73,7 @@ def control_gazes(cohort: Cohort) -> dict[str, list[Gaze]]:
             gazes["reversed"][row] = gaze[::-1]
             gazes["shifted"][row] = _Spliced(gaze[-half:], gaze[:-half])
             # From here on everyone looks alike, so that only early gaze tells people apart.
-            gazes["early"][row] = _Spliced(gaze[:early], rules["centroid"][early:])
+            gazes["early"][row] = _Spliced(gaze[:early], centroid_deg[early:])
             for rule, path_deg in rules.items():
                 gazes[rule][row] = path_deg
     return gazes

@@ -10,7 +10,7 @@ import pandas as pd
 from experiment.record.files import write_atomically
 from stimuli.reading.text import as_text
 
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 20_000
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 
 
