@@ -26,6 +26,7 @@ from experiment.study.responses import asked_in
 from experiment.study.schema import Study
 from model.policies import OWN, POLICIES, STAND_IN
 from model.stimulus import Stimulus
+from stimuli.compact_sets import compact_sets
 from stimuli.progress import progress
 from stimuli.reading.text import natural_key
 from stimuli.scene import FloatArray, Scene
@@ -133,22 +134,7 @@ def _reduced(
         trials.append((row, gaze, trial.selected, trial.dots, trial.paths_deg))
         if trial.own_set:
             own_sets[trial.scene.id] = trial.own_set
-    return _Person(trials, _compact(own_sets.values()), source.notices[said:])
-
-
-def _compact(own_sets: Iterable[TrialSet]) -> list[TrialSet]:
-    """The same numbers in half the memory. A staircase's scenes are most of its cohort."""
-    times_s: dict[bytes, FloatArray] = {}
-
-    def compact(scene: Scene) -> Scene:
-        narrow = scene.xy_deg.astype(np.float32)
-        xy_deg = narrow if (narrow == scene.xy_deg).all() else scene.xy_deg
-        return replace(scene, xy_deg=xy_deg, time_s=times_s.setdefault(scene.time_s.tobytes(), scene.time_s))
-
-    return [
-        replace(made, scenes={name: compact(scene) for name, scene in made.scenes.items()})
-        for made in own_sets
-    ]
+    return _Person(trials, compact_sets(own_sets.values()), source.notices[said:])
 
 
 def _trial_gaze(trial: RawTrial, signal: Signal, parser: Parser, quality: bool) -> TrialGaze:

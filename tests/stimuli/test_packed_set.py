@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
+from stimuli.compact_sets import compact_sets
 from stimuli.design import Design
 from stimuli.errors import StimulusError
 from stimuli.generation import generate_one
@@ -38,3 +41,14 @@ def test_a_file_that_is_cut_blanked_or_changed_is_refused_by_name(tmp_path):
         path.write_bytes(content)
         with pytest.raises(StimulusError, match=r"(?s)a\.arrow: .*Restore it"):
             read_packed(path)
+
+
+def test_compact_sets_equal_their_originals_and_share_what_is_alike():
+    faster = generate_one(Design(duration_s=0.5, speed_deg_s=9), "a", seed=2)
+    narrow = replace(faster.scene("a"), xy_deg=faster.scene("a").xy_deg.astype(np.float32).astype(float))
+    before = [*map(made, KINDS), replace(faster, scenes={"a": narrow})]
+    after = compact_sets(before)
+    assert [(each.design, each.hash) for each in after] == [(each.design, each.hash) for each in before]
+    assert [each.scene("a").xy_deg.itemsize for each in after] == [8] * len(KINDS) + [4]
+    assert after[0].design.turning is after[-1].design.turning
+    assert after[0].scene("a").time_s is after[-1].scene("a").time_s
