@@ -15,7 +15,7 @@ from analysis.report.sections.gaze_effect import controls_section, gaze_conclusi
 from analysis.report.sections.ideal import ideal_section
 from analysis.report.sections.individuals import agreement_section, differences_section, link_section
 from analysis.report.sections.looking import looking_section
-from analysis.report.sections.losses import losses_section, model_showings
+from analysis.report.sections.losses import losses_section
 from analysis.report.sections.methods import methods_section
 from analysis.report.sections.objects import objects_section
 from analysis.report.sections.performance import performance_sections
@@ -103,7 +103,6 @@ def _with_methods(evidence: Evidence, analyses: Iterator[Section]) -> Iterator[S
 
 def _analyses(evidence: Evidence, paper: Published, ideal: bool, clips: list[Clip]) -> Iterator[Section]:
     model, has_gaze = evidence.own.model, not evidence.cohort.policy
-    showings = model_showings(evidence)  # It takes every core, so it goes before there are figures to draw.
     if finding := evidence.cohort.study.finding:
         yield replication_section(evidence, finding)
     accuracy = accuracy_section(evidence, paper)
@@ -119,7 +118,7 @@ def _analyses(evidence: Evidence, paper: Published, ideal: bool, clips: list[Cli
         yield controls_section(evidence)
     yield agreement_section(evidence)
     yield objects_section(evidence)
-    on_losses, losses = losses_section(evidence, showings)
+    on_losses, losses = losses_section(evidence)
     yield on_losses
     clips += example_clips(evidence, losses)
     if has_gaze:

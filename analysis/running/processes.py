@@ -5,6 +5,7 @@ job is no slower for them. If a helper fails in any way, its part is done again 
 raised with its own traceback.
 """
 
+import itertools
 import math
 import os
 import sys
@@ -15,9 +16,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
-from itertools import cycle
 from multiprocessing import parent_process
 from pathlib import Path
+from queue import PriorityQueue
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
@@ -68,6 +69,8 @@ class Helpers:
 
     Parts queue for threads, each of which waits on one helper. loky's own queue would not do: it gives no
     part back for this process to do, and would copy `work` again with each part.
+
+    The latest job goes first. This process waits for that one, while an earlier one's parts can fill any gap.
     """
 
     def __init__(self, most: int = MAX_HELPERS) -> None:
@@ -75,6 +78,8 @@ class Helpers:
         self._queue: ThreadPoolExecutor | None = None
         self._helpers: list[_Helper] = []
         self._own = threading.local()
+        self._lent: PriorityQueue[tuple] = PriorityQueue()
+        self._numbers = itertools.count()
         self._at_end = ExitStack()
 
     def __enter__(self) -> Self:
@@ -132,9 +137,11 @@ class Helpers:
         except Exception:  # A user's model may refuse to be copied, with any error.
             return None
 
+        rank = -next(self._numbers)
+
         def lend(part: Part) -> Future:
-            future: Future = Future()
-            queue.submit(lambda: self._own.helper.do(job, part, future))
+            self._lent.put((rank, next(self._numbers), job, part, future := Future[Any]()))
+            queue.submit(lambda: self._own.helper.do(*self._lent.get()[2:]))
             return future
 
         return lend
@@ -146,7 +153,10 @@ class Helpers:
         # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
         scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
         self._scratch = {"TMPDIR": self._at_end.enter_context(scratch)}
-        queue, in_turn = ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt), cycle(self._helpers)
+        queue, in_turn = (
+            ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt),
+            itertools.cycle(self._helpers),
+        )
         self._at_end.callback(queue.shutdown, cancel_futures=True)
         env = self._scratch | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # It would take a cohort for a leak.
         with _starting_safely():

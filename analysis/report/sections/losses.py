@@ -18,21 +18,11 @@ from stimuli.reading.text import count
 _SOURCES = {"model": "the model's runs", "clicks": "the clicks", "fixations": "the fixations"}
 
 
-def model_showings(evidence: Evidence) -> list[Showings]:
-    """What the model did on each scene."""
-    return showings_of(
-        evidence.cohort, evidence.own.model, _runs(evidence), evidence.own.seed, evidence.scheduler
-    )
-
-
-def _runs(evidence: Evidence) -> int:
-    return rearranged_runs(evidence.own.runs, len(evidence.cohort.trials))
-
-
-def losses_section(evidence: Evidence, showings: list[Showings]) -> tuple[Section, pd.DataFrame | None]:
+def losses_section(evidence: Evidence) -> tuple[Section, pd.DataFrame | None]:
     """The section, and `Inference.losses` for the player."""
-    cohort, section = evidence.cohort, Section("losses", "When were targets lost?")
-    runs, losses = _runs(evidence), None
+    cohort, own, section = evidence.cohort, evidence.own, Section("losses", "When were targets lost?")
+    runs, losses = rearranged_runs(own.runs, len(cohort.trials)), None
+    showings = showings_of(cohort, own.model, runs, own.seed, evidence.scheduler)
     with section.attempt("The moments of losses"):
         inference = infer_losses(cohort, showings)
         losses = inference.losses

@@ -9,7 +9,7 @@ from analysis.report.clips import example_clips
 from analysis.report.content import Report
 from analysis.report.evidence import gather
 from analysis.report.page import render_page
-from analysis.report.sections.losses import losses_section, model_showings
+from analysis.report.sections.losses import losses_section
 from analysis.synthesis import synthetic_cohort
 from experiment.study.schema import Study
 from model.observers import Observer
@@ -35,7 +35,7 @@ def test_the_player_hides_what_a_window_or_scotoma_hid(kind):
 
 @pytest.mark.skipif(not CHROMIUM, reason="needs Chromium")
 def test_the_player_names_its_trial_marks_its_losses_and_survives_back(evidence, tmp_path):
-    section, losses = losses_section(evidence, model_showings(evidence))
+    section, losses = losses_section(evidence)
     clips = example_clips(evidence, losses)
     report = Report("", "", [], "", "", "", clips, [], {"policy": None})
     (tmp_path / "index.html").write_text(render_page(report, {}), encoding="utf-8")

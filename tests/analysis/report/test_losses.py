@@ -15,7 +15,7 @@ from analysis.losses.posterior import _look_back
 from analysis.losses.verdicts import verdicts
 from analysis.report.content import Omission, Plot, Table
 from analysis.report.evidence import gather
-from analysis.report.sections.losses import losses_section, model_showings
+from analysis.report.sections.losses import losses_section
 from analysis.report.sections.objects import objects_section
 from analysis.synthesis import synthetic_cohort
 from calibration.frames import FrameGaze
@@ -56,7 +56,7 @@ def by_hand():
 
 def section_of(cohort, **options):
     evidence = gather(cohort, runs=16, gazes=["own"], **options)
-    section, _ = losses_section(evidence, model_showings(evidence))
+    section, _ = losses_section(evidence)
     return section, {part.name: part.frame for part in section.parts if isinstance(part, Table)}
 
 
@@ -136,7 +136,7 @@ def test_the_click_points_to_the_pass_with_that_object(by_hand, model):
 def test_the_chance_of_a_swap_is_the_models_own(by_hand):
     far = [replace(gaze, xy_deg=gaze.xy_deg * (1, 3)) for gaze in by_hand.gaze]
     evidence = gather(replace(by_hand, gaze=far), model="paper", runs=800, gazes=["own"])
-    chance = losses_section(evidence, model_showings(evidence))[0].parts[-1].frame
+    chance = losses_section(evidence)[0].parts[-1].frame
     ends_on_b = evidence.own.selection_probability[0][1]
     assert 0.1 < ends_on_b < 0.9
     assert chance["model_swap_chance"][0] == pytest.approx(ends_on_b, abs=0.08)
