@@ -23,8 +23,7 @@ def mean_interval(frame: pd.DataFrame, value: str, by: Sequence[str] = ()) -> pd
 
     The columns are `by`, `participants`, and `value` with its `_low` and `_high`: NaN for too few people.
     """
-    known = frame[frame[value].notna()]
-    people = known.groupby([*by, "participant"], observed=True)[value].mean()
+    people = frame.groupby([*by, "participant"], observed=True)[value].mean().dropna()
     groups = people.groupby(list(by) or np.zeros(len(people)), observed=True)
     mean, n = groups.mean(), groups.size()
     half = (groups.sem() * stdtrit(n - 1, 0.975)).where(n >= MIN_PARTICIPANTS)

@@ -200,3 +200,26 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         pd.testing.assert_frame_equal(one.trials, other.trials)
         assert set(other.trials["scene"]) <= other.scenes.keys() == one.scenes.keys()
         np.testing.assert_equal(*([gaze and gaze.xy_deg for gaze in each.gaze] for each in (one, other)))
+
+
+def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_path):
+    log, go = tmp_path / "log", tmp_path / "go"
+
+    def work(part):
+        for _ in range(6000):
+            if go.exists():
+                break
+            time.sleep(0.01)
+        with log.open("a") as file:
+            file.write(part)
+
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        jobs = [helpers.share(work, "aaaaaa"), helpers.share(work, "bb")]
+        go.touch()
+        for _ in range(6000):
+            if log.exists() and len(log.read_text()) == sum(count for count, _ in jobs):
+                break
+            time.sleep(0.01)
+    assert log.read_text().count("b") == 2
+    assert log.read_text().endswith("aaa")
