@@ -28,7 +28,8 @@ def compact_sets(sets: Iterable[TrialSet]) -> list[TrialSet]:
 
     def of_design(design: Design) -> Design:
         stated = shared(frozenset(design.model_fields_set), design.model_fields_set)
-        return Design.model_construct(stated, **{field[0]: shared(field, field[1]) for field in design})
+        values = {name: shared((name, value), value) for name, value in design}
+        return Design.model_construct(stated, **values)
 
     return [
         replace(own, design=of_design(own.design), scenes={id_: of_scene(s) for id_, s in own.scenes.items()})

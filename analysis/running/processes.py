@@ -13,7 +13,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor, wait
+from concurrent.futures import BrokenExecutor, Executor, Future, InvalidStateError, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from contextvars import ContextVar, copy_context
 from multiprocessing import parent_process
@@ -37,7 +37,7 @@ MAX_HELPERS = 3
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
 _FEEDERS = 2
-"""Threads for each helper. One sends the next part while the other waits for a result."""
+"""Threads for each helper. One pickles the next part while the other waits for a result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -45,7 +45,8 @@ _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 def share_out(work: Callable[[Part], Result], parts: Iterable[Part], description: str) -> list[Result]:
     """`work` on each part, in order. A helper has only a copy of `work`, so what that changes is lost.
 
-    A part may be begun twice. Inside `with Helpers()`, those are used, also while later parts are being made.
+    A part is begun again only once a helper has failed at it, so parts may write files.
+    Inside `with Helpers()`, those are used, also while later parts are being made.
     """
     with current_helpers() as helpers:
         count, finishing = helpers.share(work, parts)
@@ -141,10 +142,14 @@ class Helpers:
 
         def lend(part: Part) -> Future:
             self._lent.put((rank, next(self._numbers), job, part, future := Future[Any]()))
-            queue.submit(lambda: self._own.helper.do(*self._lent.get()[2:]))
+            queue.submit(self._feed)
             return future
 
         return lend
+
+    def _feed(self) -> None:
+        *_, job, part, future = self._lent.get()
+        self._own.helper.do(job, part, future)
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:
@@ -176,10 +181,9 @@ class _Helper:
     def __init__(self, process: Executor) -> None:
         self.process, self._turn = process, threading.Lock()
         self._job: tuple = ()
-        self._last: list[Future] = []
 
     def do(self, job: tuple, part: object, future: Future) -> None:
-        """The part is sent while the one before is done. Its future can be cancelled until that has ended."""
+        """The future can be cancelled until the process is ready for this very part."""
         if future.cancelled():
             return
         try:
@@ -188,14 +192,9 @@ class _Helper:
                 if self._job is not job:
                     self._job, self._taken = job, self.process.submit(in_helper.take, *job)
                 self._taken.result()
-                if future.cancelled():
+                if not future.set_running_or_notify_cancel():
                     return
-                before, own = self._last, self.process.submit(in_helper.do, packed)
-                self._last = [own]
-            wait(before)
-            is_wanted, result = future.set_running_or_notify_cancel(), own.result()
-            if is_wanted:
-                future.set_result(result)
+                future.set_result(self.process.submit(in_helper.do, packed).result())
         except BaseException as error:  # A user's model may raise anything, even SystemExit.
             with suppress(InvalidStateError):
                 future.set_exception(error)

@@ -23,7 +23,8 @@ def mean_interval(frame: pd.DataFrame, value: str, by: Sequence[str] = ()) -> pd
 
     The columns are `by`, `participants`, and `value` with its `_low` and `_high`: NaN for too few people.
     """
-    people = frame.groupby([*by, "participant"], observed=True)[value].mean().dropna()
+    known = frame[frame[value].notna()]
+    people = known.groupby([*by, "participant"], observed=True)[value].mean()
     groups = people.groupby(list(by) or np.zeros(len(people)), observed=True)
     mean, n = groups.mean(), groups.size()
     half = (groups.sem() * stdtrit(n - 1, 0.975)).where(n >= MIN_PARTICIPANTS)

@@ -59,9 +59,8 @@ def attention_on(
     """From the objects as they are seen at each step. A step's terms use no later step."""
     steps, objects = visible.shape
     mean_turn, shift_deg = np.zeros(steps), np.zeros((steps, objects), np.float32)
-    _fill_motion(
-        xy_deg, visible, mean_turn, shift_deg, paths_deg := np.empty((objects, 2, steps), np.float32)
-    )
+    paths_deg = np.empty((objects, 2, steps), np.float32)
+    _fill_motion(xy_deg, visible, mean_turn, shift_deg, paths_deg)
     return Attention(
         least_q + model.process_gain * mean_turn,
         shift_deg,
@@ -78,7 +77,10 @@ def attention_on(
 def _fill_motion(
     xy: FloatArray, visible: NDArray[np.bool_], mean_turn: FloatArray, shift: FloatArray, paths: FloatArray
 ) -> None:
-    """Fill the last three. A turn is the squared change of an object's shift, along one axis."""
+    """From xy (steps, objects, 2), fill `shift` and `paths` as in `Attention`, and mean_turn (steps,).
+
+    That is the mean so far of the squared change in an object's shift, along one axis.
+    """
     turns, seen = 0.0, 0
     for t in range(len(xy)):
         for m in range(xy.shape[1]):

@@ -73,7 +73,10 @@ def fill_start(
     drop_step: IntArray,
     patience: FloatArray,
 ) -> None:
-    """state is (blocks, rows, LANES), xy_deg and velocity (objects, 2), and the last two (runs, targets)."""
+    """Put each filter on its target, in every run of state (blocks, rows, LANES).
+
+    xy_deg and velocity are (objects, 2). drop_step and patience are (runs, targets).
+    """
     zero = full(0)
     for block in range(len(state)):
         filters, assigned, holds, seen = records_in(state[block], len(targets))

@@ -64,13 +64,13 @@ class State:
     step: int
     runs: int
     load: int
-    records: NDArray[np.float32]
+    values: NDArray[np.float32]
     """(gazes, blocks, rows, LANES)."""
 
     @property
     def held(self) -> IntArray:
         """(gazes, runs, targets): the object that each filter follows, or -1 if it coasts or is dropped."""
-        by_lane = self.records[:, :, object_rows(self.load)]
+        by_lane = self.values[:, :, object_rows(self.load)]
         index = by_lane.swapaxes(2, 3).reshape(len(by_lane), -1, self.load)[:, : self.runs]
         return np.fmax(index, -1).astype(np.int8, order="C")  # fmax turns NaN into -1
 
@@ -94,7 +94,7 @@ class DiscRuns:
     def first(self, runs: int) -> "DiscRuns":
         blocks = -(-runs // LANES)
         noise = replace(self.noise, runs=runs, normal=self.noise.normal[:blocks])
-        state = replace(self.state, runs=runs, records=self.state.records[:, :blocks])
+        state = replace(self.state, runs=runs, values=self.state.values[:, :blocks])
         return DiscRuns(self.samples, noise, state)
 
 
@@ -155,22 +155,22 @@ def observation_sd_deg(samples: Samples, gaze_deg: FloatArray, first_step: int =
 
 def start(samples: Samples, noise: Noise) -> State:
     """Step 0, under one gaze: each filter has its target's position, and its shift to the next sample."""
-    parameters, targets = samples.parameters, samples.targets
-    first, second = samples.xy_deg[:2]
+    parameters, (first, second) = samples.parameters, samples.xy_deg[:2]
+    targets = np.arange(len(first))[samples.targets]  # This checks the indices, which the kernel does not.
     if samples.hidden is not None:
         second = np.where(samples.hidden[1, :, None], first, second)
     moving, elapsed_s = parameters.variant != "static", samples.time_s - samples.time_s[0]
     velocity, variance = moving * (second - first), moving * parameters.start_velocity_variance_deg2
     drop_step = elapsed_s.searchsorted(drop_times_s(parameters, noise, len(targets), elapsed_s[-1]))
-    records = empty_lanes(1, len(noise.normal), state_rows(len(targets), len(first)))
-    patience = np.ascontiguousarray(noise.patience[:, : len(targets)])
-    fill_start(records[0], first, velocity, variance, targets, drop_step, patience)
-    return State(0, noise.runs, len(targets), records)
+    values = empty_lanes(1, len(noise.normal), state_rows(len(targets), len(first)))
+    patience = noise.patience.take(np.arange(len(targets)), axis=1)
+    fill_start(values[0], first, velocity, variance, targets, drop_step, patience)
+    return State(0, noise.runs, len(targets), values)
 
 
 def history_for(samples: Samples, state: State, gazes: int) -> NDArray[np.float32]:
     """Room for the beliefs of every step, which holds those of `state`, the start."""
-    blocks, targets = state.records.shape[1], state.load
+    blocks, targets = state.values.shape[1], state.load
     history = empty_history(gazes, len(samples.time_s), targets, blocks)
     x, y = samples.xy_deg[0, samples.targets].T
     history[:, 0] = np.array([x, y, np.zeros(targets), samples.targets]).T[..., None, None]
@@ -197,7 +197,7 @@ def advance(
     if (
         state.step + steps >= min(len(samples.time_s), noise_steps)
         or not objects == samples.xy_deg.shape[1] <= noise_objects
-        or (load, *state.records.shape[1:3]) != (len(samples.targets), blocks, state_rows(load, objects))
+        or (load, *state.values.shape[1:3]) != (len(samples.targets), blocks, state_rows(load, objects))
         or (len(history) and history.shape[:5] != (gazes, len(samples.time_s), load, 4, blocks))
         or (samples.attention is not None and np.asarray(gaze_deg).shape != (gazes, steps, 2))
     ):
@@ -205,16 +205,16 @@ def advance(
             "The samples, noise, state and steps do not fit each other. Take them from one trial."
         )
 
-    records = empty_lanes(gazes, *state.records.shape[1:-1])
-    records[:] = state.records
+    values = empty_lanes(gazes, *state.values.shape[1:-1])
+    values[:] = state.values
     variant, q = samples.parameters.variant, samples.process_variance_deg2
     rules = Rules(_VELOCITY_RULES[variant], q, 0.0 if variant == "static" else q, samples.hidden is not None)
     sd_deg = np.ascontiguousarray(sd_deg, np.float32)
     attention = samples.attention
     effort = attention and effort_under(attention, np.asarray(gaze_deg), state.step + 1)
     trial = samples.xy_deg, sd_deg, noise.normal, samples.targets
-    run_steps(records, state.step + 1, *trial, rules, attention, effort, scratch(load, objects), history)
-    return State(state.step + steps, state.runs, load, records)
+    run_steps(values, state.step + 1, *trial, rules, attention, effort, scratch(load, objects), history)
+    return State(state.step + steps, state.runs, load, values)
 
 
 def drop_times_s(parameters: DiscSettings, noise: Noise, load: int, duration_s: float) -> FloatArray:

@@ -223,3 +223,21 @@ def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_pat
             time.sleep(0.01)
     assert log.read_text().count("b") == 2
     assert log.read_text().endswith("aaa")
+
+
+def test_no_part_is_done_twice_while_no_helper_fails(tmp_path):
+    def work(path):
+        with path.open("a") as file:
+            file.write(f"{os.getpid()}\n")
+        time.sleep(0.03)
+
+    helped = 0
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        for job in range(600):
+            share_out(work, paths := [tmp_path / f"{job} {part}" for part in range(3 + job % 2)], "Testing")
+            helped += any(path.read_text().split() != [str(os.getpid())] for path in paths)
+            if helped == 8:
+                break
+    assert helped == 8
+    assert {len(path.read_text().split()) for path in tmp_path.glob("* *")} == {1}

@@ -94,7 +94,7 @@ def test_a_saved_state_continues_as_if_never_stopped(variant):
     samples, noise = sample(SCENE, parameters), draw_noise(0, 32, 61, 8)
     gazes = GAZES[:, samples.gaze_frames]
     saved = advance(samples, noise, start(samples, noise), observation_sd_deg(samples, gazes[:, 1:21]))
-    saved = replace(saved, records=saved.records[1:2])
+    saved = replace(saved, values=saved.values[1:2])
     advance(samples, noise, saved, observation_sd_deg(samples, gazes[:, 21:30], 21))
     ended = advance(samples, noise, saved, observation_sd_deg(samples, gazes[:, 21:], 21))
 
@@ -103,6 +103,8 @@ def test_a_saved_state_continues_as_if_never_stopped(variant):
     np.testing.assert_array_equal(ended.held, track_discs(SCENE, spliced, parameters, runs=32).chosen)
     with pytest.raises(ModelError, match="do not fit"):
         advance(samples, noise, ended, np.ones((1, 1, 8)))
+    with pytest.raises(IndexError):
+        samples.begin(0, 4, np.array([0, 8]))
 
 
 def test_straight_paths_give_the_same_result_at_any_frame_rate():
