@@ -158,10 +158,8 @@ class Helpers:
         # A helper that is killed cannot delete its temporary files, which may hold someone's gaze.
         scratch = TemporaryDirectory(prefix="motgaze-", ignore_cleanup_errors=True)
         self._scratch = {"TMPDIR": self._at_end.enter_context(scratch)}
-        queue, in_turn = (
-            ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt),
-            itertools.cycle(self._helpers),
-        )
+        in_turn = itertools.cycle(self._helpers)
+        queue = ThreadPoolExecutor(_FEEDERS * self._count, initializer=adopt)
         self._at_end.callback(queue.shutdown, cancel_futures=True)
         env = self._scratch | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}  # It would take a cohort for a leak.
         with _starting_safely():

@@ -20,6 +20,7 @@ from analysis.synthesis import synthesize, synthetic_cohort
 from experiment.study.schema import load_study
 from model.observers import draw_observers
 from tests.small import SMALL
+from tests.waiting import until
 
 
 @pytest.fixture(autouse=True)
@@ -35,10 +36,7 @@ def shared_with_a_helper(tmp_path, in_helper):
         if os.getpid() != main:
             sign.touch()
             return in_helper(part)
-        for _ in range(6000):
-            if sign.exists():
-                break
-            time.sleep(0.01)
+        until(sign.exists)
         return "here", part
 
     with Helpers() as helpers:
@@ -72,9 +70,7 @@ def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent
     def work(part):
         if os.getpid() != main:
             sign.touch()
-        for _ in range(6000):
-            if not sign.exists():
-                time.sleep(0.01)
+        until(sign.exists)
         return os.getpid() == main
 
     with Helpers() as helpers:
@@ -202,14 +198,12 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         np.testing.assert_equal(*([gaze and gaze.xy_deg for gaze in each.gaze] for each in (one, other)))
 
 
-def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_path):
+def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_FEEDERS", 1)  # Two would race for the helper, in no fixed order.
     log, go = tmp_path / "log", tmp_path / "go"
 
     def work(part):
-        for _ in range(6000):
-            if go.exists():
-                break
-            time.sleep(0.01)
+        until(go.exists)
         with log.open("a") as file:
             file.write(part)
 
@@ -217,10 +211,7 @@ def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_pat
         helpers.prepare("math")
         jobs = [helpers.share(work, "aaaaaa"), helpers.share(work, "bb")]
         go.touch()
-        for _ in range(6000):
-            if log.exists() and len(log.read_text()) == sum(count for count, _ in jobs):
-                break
-            time.sleep(0.01)
+        until(lambda: log.exists() and len(log.read_text()) == sum(count for count, _ in jobs))
     assert log.read_text().count("b") == 2
     assert log.read_text().endswith("aaa")
 

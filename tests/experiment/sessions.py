@@ -1,6 +1,5 @@
 """A small study, and sessions of it on the stand-in display."""
 
-import time
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -105,15 +104,6 @@ class Page(Console):
             return order(self) or []
         offers = self.news["offers"]
         return [Order(**offers.get("redo_block" * (order["do"] == "redo"), offers["pause"])["order"] | order)]
-
-
-def until(condition):
-    """Wait for another thread or process."""
-    deadline_s = time.monotonic() + 120
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s
-        time.sleep(0.01)
-    return value
 
 
 def once(when, act, person):

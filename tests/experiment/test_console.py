@@ -26,8 +26,9 @@ from experiment.operator.session_process import run_in_own_process
 from experiment.preparation import Options
 from experiment.record.data_folder import DataFolder
 from tests.experiment.browser import CHROMIUM, browser_page, press, reads
-from tests.experiment.sessions import once, until
+from tests.experiment.sessions import once
 from tests.experiment.stand_in_display import Participant, StandInStage, is_moving
+from tests.waiting import until
 
 
 def address_in(said, start="Console"):

@@ -14,8 +14,9 @@ from experiment.flow.stage import COVERED
 from experiment.operator.roster import roster
 from experiment.record.finished_trials import finished_trials
 from experiment.record.schedule import staircase_after
-from tests.experiment.sessions import Page, once, until
+from tests.experiment.sessions import Page, once
 from tests.experiment.stand_in_display import Participant, is_moving
+from tests.waiting import until
 
 
 def redo(planned):
