@@ -10,8 +10,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from threading import Thread
 from typing import Any
+
+import cloudpickle
 
 _work: Callable[[Any], Any]
 
@@ -45,8 +48,22 @@ def take(work: bytes, folder: str, search_path: list[str], environment: dict[str
     _work = pickle.loads(work)
 
 
-def do(part: bytes) -> object:
-    return _work(pickle.loads(part))
+def do(box: Path) -> None:
+    """Take a part from this file, and leave its result there."""
+    put(_work(taken_from(box)), box)
+
+
+def put(value: object, box: Path) -> None:
+    """A pipe would pass 64 kB at a time, and its reader would wait for the GIL after each."""
+    with box.open("xb") as file:
+        cloudpickle.dump(value, file)
+
+
+def taken_from(box: Path) -> Any:
+    with box.open("rb") as file:
+        value = pickle.load(file)
+    box.unlink()
+    return value
 
 
 def load(module: str) -> None:

@@ -148,8 +148,8 @@ class Helpers:
         return lend
 
     def _feed(self) -> None:
-        *_, job, part, future = self._lent.get()
-        self._own.helper.do(job, part, future)
+        _, number, job, part, future = self._lent.get()
+        self._own.helper.do(job, part, future, Path(self._scratch["TMPDIR"], f"part {number}"))
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:
@@ -180,22 +180,26 @@ class _Helper:
         self.process, self._turn = process, threading.Lock()
         self._job: tuple = ()
 
-    def do(self, job: tuple, part: object, future: Future) -> None:
+    def do(self, job: tuple, part: object, future: Future, box: Path) -> None:
         """The future can be cancelled until the process is ready for this very part."""
         if future.cancelled():
             return
         try:
-            packed = cloudpickle.dumps(part)
+            in_helper.put(part, box)
             with self._turn:
                 if self._job is not job:
                     self._job, self._taken = job, self.process.submit(in_helper.take, *job)
                 self._taken.result()
                 if not future.set_running_or_notify_cancel():
                     return
-                future.set_result(self.process.submit(in_helper.do, packed).result())
+                self.process.submit(in_helper.do, box).result()
+            future.set_result(in_helper.taken_from(box))
         except BaseException as error:  # A user's model may raise anything, even SystemExit.
             with suppress(InvalidStateError):
                 future.set_exception(error)
+        finally:
+            with suppress(OSError):
+                box.unlink()
 
 
 @contextmanager
