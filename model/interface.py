@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict
 
-from model.guessing import within_territories
 from model.stimulus import FloatArray, IntArray, Stimulus, checked_gazes
+from model.territories import within_territories
 from model.tracking import Beliefs, Seed, Tracking
 from model.user_code import UserCode
 

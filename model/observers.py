@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 from pydantic import Field, NonNegativeFloat, field_validator
 
 from model.errors import ModelError
-from model.guessing import blind_guess
 from model.interface import Model, Parameters
 from model.looking import HABITS, eyes_of, gaze_from, habits_at, obey, own_gaze
 from model.registry import track
 from model.serial.settings import Looking
 from model.stimulus import FloatArray, IntArray, Stimulus, checked_gazes
+from model.territories import blind_guess
 from model.tracking import Seed, Tracking
 
 Differences = Literal["gaze", "lapses", "gaze-follows-lapses", "both", "skill"]

@@ -9,11 +9,6 @@ Floats = NDArray[np.floating]
 Truths = NDArray[np.bool_]
 
 
-def fractional_frames(frame_time_s: Floats, time_s: Floats) -> Floats:
-    """Such as 2.5 for a time halfway between the third frame and the fourth."""
-    return np.interp(time_s, frame_time_s, np.arange(len(frame_time_s), dtype=float))
-
-
 def between_frames(xy_deg: Floats, shown: Truths, frames: Floats) -> tuple[Floats, Truths]:
     """Positions (steps, objects, 2) at these fractional frames, and which objects are visible at each.
 

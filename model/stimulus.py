@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from model.errors import ModelError
-from model.sampling import between_frames, fractional_frames
 
 FloatArray = NDArray[np.floating]
 IntArray = NDArray[np.integer]
@@ -127,8 +126,7 @@ class Stimulus:
 
     def seen_on(self, frames: FloatArray) -> tuple[FloatArray, NDArray[np.bool_]]:
         """As `seen_at`, for `fractional_frames`."""
-        shown = _ALL_SHOWN if self.visible_share is None else self.visible
-        return between_frames(self.xy_deg, shown, frames)
+        return self._between(frames, _ALL_SHOWN if self.visible_share is None else self.visible)
 
     def sample_times_s(self, rate_hz: float) -> FloatArray:
         """Evenly spaced times from the first frame up to and including the last."""
@@ -137,11 +135,21 @@ class Stimulus:
 
     def positions_at(self, time_s: FloatArray) -> FloatArray:
         """(times, objects, 2), interpolated linearly between frames."""
-        return between_frames(self.xy_deg, _ALL_SHOWN, fractional_frames(self.time_s, time_s))[0]
+        return self._between(fractional_frames(self.time_s, time_s), _ALL_SHOWN)[0]
 
     def frames_at(self, time_s: FloatArray) -> IntArray:
         """The nearest frame to each time. Gaze is read this way: a saccade is not to be interpolated."""
         return np.rint(fractional_frames(self.time_s, time_s)).astype(int)
+
+    def _between(self, frames: FloatArray, shown: NDArray[np.bool_]) -> tuple[FloatArray, NDArray[np.bool_]]:
+        from model.sampling import between_frames  # Reading a study file should not load Numba.
+
+        return between_frames(self.xy_deg, shown, frames)
+
+
+def fractional_frames(frame_time_s: FloatArray, time_s: FloatArray) -> FloatArray:
+    """Such as 2.5 for a time halfway between the third frame and the fourth."""
+    return np.interp(time_s, frame_time_s, np.arange(len(frame_time_s), dtype=float))
 
 
 def checked_gazes(stimulus: Stimulus, gaze_deg: ArrayLike) -> NDArray[np.float32]:

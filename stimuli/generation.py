@@ -13,10 +13,10 @@ from stimuli.design_settings import Condition, Similarity
 from stimuli.errors import StimulusError
 from stimuli.library import Library
 from stimuli.orbits import orbit_paths
-from stimuli.paths import DECIMALS, draw_paths
+from stimuli.paths import DECIMALS, draw_paths, region_paths
 from stimuli.pictures import open_library
 from stimuli.progress import progress
-from stimuli.regions import grouped_targets, region_paths
+from stimuli.regions import grouped_targets
 from stimuli.repeats import with_repeats
 from stimuli.scene import Occluder, Scene
 from stimuli.trial_set import TrialSet

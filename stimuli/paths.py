@@ -76,6 +76,16 @@ def draw_paths(
     )
 
 
+def region_paths(design: Design, condition: Condition, n_frames: int, rng: np.random.Generator) -> FloatArray:
+    """Centres, (frames, objects, 2). Each region is a small arena with an equal share of the objects."""
+    centres_deg = design.group_centres_deg
+    each = design.n_objects(condition.load) // len(centres_deg)
+    paths = [
+        draw_paths(design, condition, None, rng, (n_frames, each)) + centre_deg for centre_deg in centres_deg
+    ]
+    return np.concatenate(paths, axis=1).round(DECIMALS) + 0.0
+
+
 def draw_turns(turning: Turning, n_steps: int, rng: np.random.Generator) -> FloatArray:
     """The turn on each step, in radians: von Mises angles, each kept for a Poisson number of steps."""
     intervals = np.empty(0, np.int64)

@@ -1,4 +1,4 @@
-"""Objects confined to parts of the arena, and which parts hold the targets (Alvarez & Cavanagh 2005).
+"""Which parts of the arena hold the targets (Alvarez & Cavanagh 2005).
 
 A group is the objects of one region or one orbit. Objects are numbered group by group.
 """
@@ -8,18 +8,6 @@ from numpy.typing import NDArray
 
 from stimuli.design import Design
 from stimuli.design_settings import Condition
-from stimuli.paths import DECIMALS, draw_paths
-from stimuli.scene import FloatArray
-
-
-def region_paths(design: Design, condition: Condition, n_frames: int, rng: np.random.Generator) -> FloatArray:
-    """Centres, (frames, objects, 2). Each region is a small arena with an equal share of the objects."""
-    centres_deg = design.group_centres_deg
-    each = design.n_objects(condition.load) // len(centres_deg)
-    paths = [
-        draw_paths(design, condition, None, rng, (n_frames, each)) + centre_deg for centre_deg in centres_deg
-    ]
-    return np.concatenate(paths, axis=1).round(DECIMALS) + 0.0
 
 
 def grouped_targets(

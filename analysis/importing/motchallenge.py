@@ -11,9 +11,10 @@ from analysis.writing.exchange.plain_tables import write_tables
 from analysis.writing.exchange.sequences import FRAME_RATE_HZ, Sequence, load_sequences
 from experiment.record.ids import seed_of
 from experiment.study.responses import Answer, MarkAll
-from model.guessing import fill_with_guesses, within_territories
+from model.guessing import fill_with_guesses
 from model.occlusion.records import NOBODY
 from model.stimulus import IntArray, Stimulus
+from model.territories import within_territories
 from stimuli.progress import progress
 from stimuli.scene import FloatArray
 

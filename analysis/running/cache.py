@@ -14,14 +14,13 @@ from types import SimpleNamespace
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numba
 import numpy as np
-import scipy
 from numpy.lib.npyio import NpzFile
 from pydantic import BaseModel
 
 from experiment.record.errors import RecordError
 from experiment.record.files import write_atomically
+from experiment.record.versions import software_versions
 from model.interface import Model
 from model.sources import source_hash
 from model.stimulus import Stimulus
@@ -101,7 +100,7 @@ def models_in(*inputs: object) -> list[Model]:
 
 def code_version() -> str:
     """The version of all our source, and of the libraries that do its arithmetic."""
-    return f"{np.__version__} {numba.__version__} {scipy.__version__} {_SOURCE_HASH}"
+    return " ".join([*(software_versions()[name] for name in ("numpy", "numba", "scipy")), _SOURCE_HASH])
 
 
 def load(key: str | None) -> Arrays | None:

@@ -13,10 +13,10 @@ from experiment.study.presentation import Display
 from experiment.study.questions import Expected
 from experiment.study.responses import Answer
 from experiment.study.task import Dot, Task
-from model.guessing import blind_guess
 from model.interface import Model
 from model.observers import Observer, perform
 from model.stimulus import Stimulus
+from model.territories import blind_guess
 from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
 

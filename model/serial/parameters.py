@@ -8,11 +8,12 @@ from numpy.typing import ArrayLike
 
 from model.interface import Embedding, Ranges, Stepper
 from model.serial.settings import SerialSettings
-from model.serial.view import APPEARANCE_RATE_HZ
 from model.stimulus import SEEN_SHARE, FloatArray, Stimulus
 from model.tracking import Tracking
 
 NETWORK = "microsoft/resnet-50"
+APPEARANCE_RATE_HZ = 30.0
+"""That of the occlusion model, so that the two share their embeddings."""
 
 
 class SerialModel(SerialSettings):

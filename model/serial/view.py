@@ -9,12 +9,9 @@ from numpy.typing import NDArray
 from model.compilation import kernel
 from model.errors import ModelError
 from model.lanes import LANES
-from model.sampling import fractional_frames
-from model.stimulus import FloatArray, IntArray, Stimulus
+from model.stimulus import FloatArray, IntArray, Stimulus, fractional_frames
 
 MAX_OBSERVATIONS = 2_000_000
-APPEARANCE_RATE_HZ = 30.0
-"""That of the occlusion model, so that the two share their embeddings."""
 _ALIKE = np.empty((1, 0, 0), np.float32)
 
 

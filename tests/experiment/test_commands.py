@@ -40,6 +40,15 @@ def test_help_imports_nothing_heavy():
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
 
 
+def test_reading_a_study_or_a_kept_report_does_not_load_numba():
+    code = """
+import sys, analysis.report.reuse, analysis.running.models, experiment
+experiment.load_study("discs")
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)
+
+
 @pytest.mark.parametrize("study", ["discs", "occlusion"])
 def test_init_writes_files_that_read_back_and_never_overwrites_them(lab, command, study):
     assert command(f"init --study {study} --out new")[0]
