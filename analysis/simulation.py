@@ -1,7 +1,9 @@
 """Run the model on every trial of a cohort, with that trial's gaze."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -75,24 +77,39 @@ def simulate(
     `gaze` replaces people's own: for each trial (frames, 2), or None. A window or scotoma follows it.
     `fitted` has people's own values. It defaults to those in `model`, if that is a fit's file.
     """
+    return simulate_each(cohort, None if gaze is None else [gaze], [runs], model, seed, scheduler, fitted)[0]
+
+
+def simulate_each(
+    cohort: Cohort,
+    gazes: Sequence[Sequence[Gaze]] | None,
+    runs: Sequence[int],
+    model: ModelLike | None,
+    seed: int,
+    scheduler: str | None,
+    fitted: Fitted | None = None,
+) -> list[Simulation]:
+    """`simulate` with each of several gazes and its number of runs, in one pass over the scenes."""
     trials = len(cohort.gaze)
-    if not 2 <= runs <= MAX_RUNS or runs * trials > MAX_TOTAL_RUNS:
-        raise AnalysisError(
-            f"Cannot do {runs} runs. Ask for 2 to {min(MAX_RUNS, MAX_TOTAL_RUNS // trials):,}."
-        )
+    if not 2 <= min(runs) <= max(runs) <= MAX_RUNS or sum(runs) * trials > MAX_TOTAL_RUNS:
+        most = min(MAX_RUNS, MAX_TOTAL_RUNS // (trials * len(runs)))
+        raise AnalysisError(f"Cannot do {max(runs)} runs. Ask for 2 to {most:,}.")
     fitted, model = fitted or fitted_in(model), choose_model(cohort.study.model, model)
     cohort = cohort.seen_by(model)
-    looks_itself = (cohort.looks_itself & (gaze is None)).tolist()
-    gaze = [own.xy_deg if own else None for own in cohort.gaze] if gaze is None else list(gaze)
+    looks_itself = (cohort.looks_itself & (gazes is None)).tolist()
+    paths = list(map(list, gazes or [[own.xy_deg if own else None for own in cohort.gaze]]))
     questions = cohort.questions()
     whose = [name if name in fitted.people else None for name in cohort.trials["participant"].tolist()]
     models = {who: fitted.model_of(who, model) for who in set(whose)}
-    jobs = rows_by(zip(cohort.trials["scene"].tolist(), cohort.masks(), looks_itself, whose, strict=True))
+    can_run = [
+        question.given_as and any(path is not None for path in own)
+        for question, *own in zip(questions, *paths, strict=True)
+    ]
+    seen = rows_by(zip(cohort.trials["scene"].tolist(), cohort.masks(), looks_itself, whose, strict=True))
     rows = {
         view: usable
-        for view, shown in jobs.items()
-        if cohort.scenes[view[0]].load
-        and (usable := [row for row in shown.tolist() if gaze[row] is not None and questions[row].given_as])
+        for view, shown in seen.items()
+        if cohort.scenes[view[0]].load and (usable := [row for row in shown.tolist() if can_run[row]])
     }
     stimuli = stimuli_for(
         {scene: cohort.scenes[scene] for scene, *_ in rows}, cohort.trial_set, model, cohort.study.display
@@ -102,40 +119,60 @@ def simulate(
     views = sorted(rows, key=lambda view: -len(rows[view]) * stimuli[view[0]].xy_deg.size)
     size = max(1, len(views) // _ENOUGH_PARTS)
     parts = [views[first : first + size] for first in range(0, len(views), size)]
-    like: dict[View, list[int]] = {}
+    equal_runs = {count: alike.tolist() for count, alike in rows_by(runs).items()}
+    takers: dict[View, list[list[list[tuple[int, int]]]]] = {}
+    """For each job of a view, and each gaze of that job: which simulations and rows get its result."""
 
-    def job(view: View) -> SceneJob:
-        # A policy gives everyone on a scene the very same path, which need be copied and hashed only once.
-        (scene, mask, own_gaze, who), first = view, dict[tuple[int, int], int]()
-        same = [first.setdefault((id(gaze[row]), id(questions[row])), row) for row in rows[view]]
-        distinct = {row: place for place, row in enumerate(first.values())}
-        like[view] = [distinct[row] for row in same]
-        gazes = None if own_gaze else [path for row in distinct if (path := gaze[row]) is not None]
-        asked = [questions[row] for row in distinct]
+    def jobs(view: View) -> Iterator[SceneJob]:
+        (scene, mask, own_gaze, who), takers[view] = view, []
         stimulus = replace(stimuli[scene], mask=mask) if mask else stimuli[scene]
-        return SceneJob(stimulus, gazes, asked, models[who], runs, scene_seed(seed, scene))
+        for count, alike in equal_runs.items():
+            # A policy gives everyone on a scene the very same path, which need be tracked only once.
+            distinct = defaultdict(list)
+            for k, row in product(alike, rows[view]):
+                if (path := paths[k][row]) is not None:
+                    distinct[id(path), id(questions[row])].append((k, row))
+            if firsts := [same[0] for same in distinct.values()]:
+                takers[view].append(list(distinct.values()))
+                given = None if own_gaze else [paths[k][row] for k, row in firsts]
+                asked = [questions[row] for _, row in firsts]
+                yield SceneJob(stimulus, given, asked, models[who], count, scene_seed(seed, scene))
 
-    n_correct, n_asked = np.full((trials, runs), -1, np.int8), [np.nan] * trials
-    probability: list[FloatArray | None] = [None] * trials
+    n_correct = [np.full((trials, count), -1, np.int8) for count in runs]
+    probability: list[list[FloatArray | None]] = [[None] * trials for _ in runs]
+    n_asked = np.full((len(runs), trials), np.nan)
     # A window or scotoma makes each gaze a call of its own.
-    calls = sum(len(own) if mask else 1 for (_, mask, *_), own in rows.items())
-    in_python = is_small(model, runs * sum(map(len, rows.values())) / max(1, calls))
-    finishing = as_finished(_run_scenes, (list(map(job, part)) for part in parts), scheduler, in_python)
+    calls = sum(len(own) * len(runs) if mask else len(equal_runs) for (_, mask, *_), own in rows.items())
+    in_python = is_small(model, sum(runs) * sum(map(len, rows.values())) / max(1, calls))
+    work = ([list(jobs(view)) for view in part] for part in parts)
+    finishing = as_finished(_run_scenes, work, scheduler, in_python)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
     for view, found in progress(results, "Simulating", len(views)):
-        own, chances, load = like.pop(view), list(found["probability"].copy()), cohort.scenes[view[0]].load
-        n_correct[rows[view]] = found["n_correct"][own]
-        for row, place in zip(rows[view], own, strict=True):
-            probability[row], n_asked[row] = chances[place], questions[row].asked(load)
-    (accuracy, accuracy_se), asked = np.empty((2, trials)), np.array(n_asked)
-    for some in np.array_split(np.arange(trials), trials * runs // _RUNS_AT_ONCE + 1):
+        load = cohort.scenes[view[0]].load
+        for of_job, result in zip(takers.pop(view), found, strict=True):
+            for same, right, chances in zip(
+                of_job, result["n_correct"], result["probability"].copy(), strict=True
+            ):
+                for k, row in same:
+                    n_correct[k][row], probability[k][row] = right, chances
+                    n_asked[k, row] = questions[row].asked(load)
+    return [
+        Simulation(*_accuracy(right, asked), right, chances, model, count, seed)
+        for right, asked, chances, count in zip(n_correct, n_asked, probability, runs, strict=True)
+    ]
+
+
+def _run_scenes(part: list[list[SceneJob]]) -> list[list[np.ndarray]]:
+    return [list(map(run_scene, jobs)) for jobs in part]
+
+
+def _accuracy(n_correct: NDArray[np.int8], asked: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Each trial's mean and standard error."""
+    (trials, runs), (mean, error) = n_correct.shape, np.empty((2, len(asked)))
+    for some in np.array_split(np.arange(trials), n_correct.size // _RUNS_AT_ONCE + 1):
         share = n_correct[some] / asked[some, None]
-        accuracy[some], accuracy_se[some] = share.mean(axis=1), share.std(axis=1, ddof=1) / np.sqrt(runs)
-    return Simulation(accuracy, accuracy_se, n_correct, probability, model, runs, seed)
-
-
-def _run_scenes(jobs: list[SceneJob]) -> list[np.ndarray]:
-    return list(map(run_scene, jobs))
+        mean[some], error[some] = share.mean(axis=1), share.std(axis=1, ddof=1) / np.sqrt(runs)
+    return mean, error
 
 
 def simulation_table(cohort: Cohort, simulation: Simulation) -> pd.DataFrame:

@@ -77,12 +77,12 @@ def report(
     else:
         with current_helpers() as helpers:
             helpers.prepare("analysis.sources")
+            helpers.prepare("analysis.report.part_files")
             from analysis.report.evidence import gather
             from analysis.report.output import NO_FONT, report_files
             from analysis.sources import load_cohort
 
             cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
-            helpers.prepare("analysis.report.part_files")
             chosen = choose_model(cohort.study.model, model, variant)
             cohort.seen_by(chosen).show_notices()
             evidence = gather(

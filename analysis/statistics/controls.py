@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from analysis.cohorts.cohort import Cohort
-from analysis.simulation import Gaze, Simulation, simulate
+from analysis.simulation import Gaze, Simulation, simulate, simulate_each
 from model.interface import Model
 from model.policies import POLICIES
 from model.stimulus import FloatArray, Stimulus
@@ -88,18 +88,13 @@ def simulate_controls(
     scheduler: str | None = None,
     only: Collection[str] = GAZES,
 ) -> dict[str, Simulation]:
-    """A simulation for each of `control_gazes`. Those of equal runs share one, and so one draw of noise."""
+    """A simulation for each of `control_gazes`. Those of equal runs share one draw of noise."""
     if cohort.policy:  # Nobody's gaze needs no controls.
         return {"own": simulate(cohort, model=model, runs=runs, seed=seed, scheduler=scheduler)}
     gazes = {name: rows for name, rows in control_gazes(cohort).items() if name in only}
-    runs_of = {
-        name: rearranged_runs(runs, len(cohort.trials)) if name in REARRANGED else runs for name in gazes
-    }
-    found: dict[str, Simulation] = {}
-    for count in dict.fromkeys(runs_of.values()):
-        alike = {name: rows for name, rows in gazes.items() if runs_of[name] == count}
-        found |= _together(cohort, alike, model, count, seed, scheduler)
-    return {name: found[name] for name in gazes}
+    counts = [rearranged_runs(runs, len(cohort.trials)) if name in REARRANGED else runs for name in gazes]
+    found = simulate_each(cohort, list(gazes.values()), counts, model, seed, scheduler)
+    return dict(zip(gazes, found, strict=True))
 
 
 def rearranged_runs(runs: int, trials: int) -> int:
@@ -112,31 +107,6 @@ def rearranged_runs(runs: int, trials: int) -> int:
     """
     step = _RUNS_STEP if runs > _RUNS_STEP else _FEW_RUNS_STEP
     return min(runs, step * math.ceil(runs * FULL_RUNS_TRIALS / trials / step))
-
-
-def _together(
-    cohort: Cohort, gazes: dict[str, list[Gaze]], model: Model, runs: int, seed: int, scheduler: str | None
-) -> dict[str, Simulation]:
-    trials = len(cohort.trials)
-    whole = simulate(
-        cohort.subset(np.tile(np.arange(trials), len(gazes))),
-        model=model,
-        runs=runs,
-        seed=seed,
-        gaze=[gaze for control in gazes.values() for gaze in control],
-        scheduler=scheduler,
-    )
-    parts = {name: slice(index * trials, (index + 1) * trials) for index, name in enumerate(gazes)}
-    return {
-        name: replace(
-            whole,
-            accuracy=whole.accuracy[part],
-            accuracy_se=whole.accuracy_se[part],
-            n_correct=whole.n_correct[part],
-            selection_probability=whole.selection_probability[part],
-        )
-        for name, part in parts.items()
-    }
 
 
 def _from_another_scene(cohort: Cohort, own: list[FloatArray | None]) -> list[Gaze]:
