@@ -3,20 +3,21 @@
 import numpy as np
 
 from model.compilation import inlined
+from model.kalman import sd_of
 from model.lanes import LANES, Lanes, Number, empty_lanes, records, where
 from model.stimulus import FloatArray
 from model.tracking import Beliefs
 
 
 def empty_history(gazes: int, steps: int, targets: int, blocks: int) -> FloatArray:
-    """(gazes, steps, targets, 4, blocks, LANES), for x, y, variance and object."""
+    """(gazes, steps, targets, 4, blocks, LANES), for x, y, standard deviation and object."""
     return empty_lanes(gazes, steps, targets, 4, blocks)
 
 
 @inlined
 def keep_belief(belief: FloatArray, block: int, x: Lanes, y: Lanes, variance: Lanes, held: Lanes) -> None:
     """Write one target's part of a history, at one step. `held` is NaN or −1 for no object."""
-    fields = x, y, variance, where(held == held, held, -1)
+    fields = x, y, sd_of(variance), where(held == held, held, -1)
     for field in range(4):
         records(Number, belief[field])[block] = Number(fields[field])
 
@@ -41,8 +42,6 @@ class History:
             self._whole[..., first_run // LANES :, :][..., : batch.shape[4], :] = batch
 
     def beliefs(self) -> Beliefs:
-        """Ask once, when all batches are in."""
+        """Once all batches are in."""
         believed = by_run(self._whole, self._runs)
-        variance = believed[..., 2]  # Rounding can take a tiny one below zero.
-        sd_deg = np.sqrt(np.abs(variance, out=variance), out=variance)
-        return Beliefs(self._time_s, believed[..., :2], sd_deg, believed[..., 3].astype(np.int8))
+        return Beliefs(self._time_s, believed[..., :2], believed[..., 2], believed[..., 3].astype(np.int8))

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from model.lanes import Lanes
+from model.compilation import inlined
+from model.lanes import Lanes, sqrt, where
 
 
 class Filter(NamedTuple):
@@ -15,3 +16,9 @@ class Filter(NamedTuple):
     position_variance: Lanes
     covariance: Lanes
     velocity_variance: Lanes
+
+
+@inlined
+def sd_of(variance: Lanes) -> Lanes:
+    """Rounding can take a tiny variance below zero."""
+    return sqrt(where(variance < 0, 0 - variance, variance))

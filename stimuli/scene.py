@@ -93,8 +93,8 @@ class Scene:
         before = frame.astype(np.intp)
         after = np.minimum(before + 1, len(self.time_s) - 1)
         share = (frame - before)[..., None, None]
-        start_deg = self.xy_deg[before].astype(float, copy=False)
-        return start_deg + share * (self.xy_deg[after] - start_deg)
+        start_deg = self.xy_deg.take(before, axis=0).astype(float, copy=False)
+        return start_deg + share * (self.xy_deg.take(after, axis=0) - start_deg)
 
 
 def share_clear_of(occluder: Occluder | None, xy_deg: FloatArray, size_deg: FloatArray) -> FloatArray:

@@ -1,7 +1,9 @@
 """What a cohort's own answers say about how far to trust the model's runs and the fixations."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import log_expit, logit
@@ -9,11 +11,16 @@ from scipy.special import log_expit, logit
 from analysis.losses.causes import CAUSES, IS_SWAP, fit_weights
 from analysis.losses.looks import Habits, fit_habits
 from analysis.losses.posterior import Case, Explanation
+from analysis.running.processes import share_out
 from analysis.statistics.controls import EARLY_SHARE
 from model.stimulus import FloatArray
 
+Result = TypeVar("Result")
+
 TRUSTS = (0, 1 / 8, 1 / 4, 1 / 2, 1)
-CELLS_AT_ONCE = 10**6
+_CELLS_AT_ONCE = 10**6
+_SHARES = 30
+"""The cases go to the processes in about this many."""
 _FITTED_LOSSES = 400
 """The weights and the trust are fitted on trials that have about this many between them."""
 _FITTED_LOOKS = 200
@@ -37,15 +44,31 @@ class Fit(NamedTuple):
 def fit_cases(cases: list[Case], people: int) -> Fit:
     """The weights come from the clicks alone."""
     habits, sample = _habits(cases, people), _sample(cases)
-    exposure, support = np.zeros(len(CAUSES)), []
-    for part in (part for case in sample for part in case.parts(CELLS_AT_ONCE)):
-        explanation = Explanation(part, habits)
-        (evidence,), _ = explanation.evidence(0.5, [0], clicks=True)
-        exposure += explanation.by_cause().sum(axis=0)
-        support.append(explanation.by_cause(evidence)[part.answers.missed[part.losses]])
-    weights = fit_weights(np.vstack(support), exposure)
+    by_part = for_each_part(partial(_chances_by_cause, habits), sample, "Weighing causes of losses")
+    exposure = sum((own for own, _ in by_part), np.zeros(len(CAUSES)))
+    weights = fit_weights(np.vstack([support for _, support in by_part]), exposure)
     fit = Fit(habits, weights, weights * exposure / (weights @ exposure), 0)
-    return fit._replace(trust=_trust(sample, fit))
+    with_looks = (case for case in sample if len(case.looks.trial))
+    scores = for_each_part(partial(_trust_scores, fit), with_looks, "Weighing fixations")
+    return fit._replace(trust=float(TRUSTS[sum(scores, np.zeros(len(TRUSTS))).argmax()]))
+
+
+def for_each_part(work: Callable[[Case], Result], cases: Iterable[Case], description: str) -> list[Result]:
+    """`work` on a few losses of each case at a time, in order."""
+    parts = [part for case in cases for part in case.parts(_CELLS_AT_ONCE)]
+    size = len(parts) // _SHARES + 1
+    shares = [parts[first : first + size] for first in range(0, len(parts), size)]
+    done = share_out(lambda share: list(map(work, share)), shares, description)
+    return [result for share in done for result in share]
+
+
+def _chances_by_cause(habits: Habits, case: Case) -> tuple[FloatArray, FloatArray]:
+    """Its part of the exposure and the support that `fit_weights` takes."""
+    explanation = Explanation(case, habits)
+    (evidence,), _ = explanation.evidence(0.5, [0], clicks=True)
+    return explanation.by_cause().sum(axis=0), explanation.by_cause(evidence)[
+        case.answers.missed[case.losses]
+    ]
 
 
 def _habits(cases: list[Case], people: int) -> Habits:
@@ -73,15 +96,12 @@ def _sample(cases: list[Case]) -> list[Case]:
     return sample
 
 
-def _trust(sample: list[Case], fit: Fit) -> float:
-    """That with which the fixations best tell a missed target from a found one, without seeing its click."""
-    scores = np.zeros(len(TRUSTS))
-    for part in (part for case in sample if len(case.looks.trial) for part in case.parts(CELLS_AT_ONCE)):
-        explanation = Explanation(part, fit.habits)
-        prior, sign = explanation.prior(fit.weights), 2 * part.answers.missed[part.losses] - 1
-        lost = np.einsum("lmo->l", prior)
-        log_odds = logit(lost.clip(0.01, 0.9))
-        evidence, log_factor = explanation.evidence(fit.swap_share, TRUSTS, clicks=False)
-        ratio = np.einsum("lmo,tlmo->tl", prior, evidence) / lost
-        scores += log_expit(sign * (log_odds + log_factor + np.log(ratio))).sum(axis=1)
-    return float(TRUSTS[scores.argmax()])
+def _trust_scores(fit: Fit, case: Case) -> FloatArray:
+    """How well the fixations tell a missed target from a found one, unaided by its click, at each trust."""
+    explanation = Explanation(case, fit.habits)
+    prior, sign = explanation.prior(fit.weights), 2 * case.answers.missed[case.losses] - 1
+    lost = np.einsum("lmo->l", prior)
+    log_odds = logit(lost.clip(0.01, 0.9))
+    evidence, log_factor = explanation.evidence(fit.swap_share, TRUSTS, clicks=False)
+    ratio = np.einsum("lmo,tlmo->tl", prior, evidence) / lost
+    return log_expit(sign * (log_odds + log_factor + np.log(ratio))).sum(axis=1)

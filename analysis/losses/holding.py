@@ -1,5 +1,6 @@
 """From a model's beliefs to what each of them followed, and when each target was let go for good."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -31,7 +32,7 @@ def holding_of(tracking: Tracking) -> Holding:
     beliefs, targets = tracking.beliefs, np.flatnonzero(tracking.is_target)
     assert beliefs is not None
     time_s, chosen = beliefs.time_s, tracking.chosen.astype(np.int8)
-    lasting = int(np.ceil(LASTING_S / np.diff(time_s).mean() - 1e-6))
+    lasting = math.ceil(LASTING_S * (len(time_s) - 1) / (time_s.item(-1) - time_s.item(0)) - 1e-6)
     followed = np.empty(beliefs.assigned.shape, np.int8)
     left, took = np.zeros((2, *chosen.shape[:2], len(tracking.is_target)), np.int32)
     _follow(beliefs.assigned, beliefs.xy_deg[..., 0], chosen, targets, lasting, followed, left, took)

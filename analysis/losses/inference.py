@@ -9,20 +9,17 @@ import pandas as pd
 from analysis.cohorts.cohort import Cohort
 from analysis.errors import NotComputable
 from analysis.losses.answers import Answers, answers_of
-from analysis.losses.fitting import CELLS_AT_ONCE, Fit, fit_cases
+from analysis.losses.fitting import Fit, fit_cases, for_each_part
 from analysis.losses.gaze import gaze_at
 from analysis.losses.looks import looks_in
 from analysis.losses.posterior import Case, Explanation, middles_of
 from analysis.losses.runs import Showings
 from analysis.losses.verdicts import Verdicts, verdicts
-from analysis.running.processes import share_out
 from model.stimulus import FloatArray
 
 MOMENT_S = 0.05
 MOST_MOMENTS = 600
 SOURCES = ("model", "clicks", "fixations")
-_SHARES = 40
-"""The losses go to the processes in this many."""
 _COHORT_ANSWERS = 20
 """A scene's share of missed targets leans toward the cohort's, as if by this many more answers."""
 
@@ -37,28 +34,23 @@ def infer_losses(cohort: Cohort, showings: list[Showings]) -> Inference:
     """Raises NotComputable if no target is known to have been missed."""
     cases = _cases(cohort, showings)
     fit = fit_cases(cases, cohort.trials["participant"].nunique())
-    parts = [part for case in cases for part in case.parts(CELLS_AT_ONCE)]
-    shares = [parts[first::_SHARES] for first in range(min(_SHARES, len(parts)))]
-    columns = [own for share in share_out(partial(_timed, fit), shares, "Timing losses") for own in share]
+    columns = for_each_part(partial(_timed, fit), cases, "Timing losses")
     names = ("row", "target", *Verdicts._fields, *SOURCES)
     losses = pd.DataFrame(dict(zip(names, map(np.concatenate, zip(*columns, strict=True)), strict=True)))
     return Inference(losses.sort_values(["row", "target"], ignore_index=True), fit)
 
 
-def _timed(fit: Fit, cases: list[Case]) -> list[tuple]:
-    """For each case, its columns of `Inference.losses`."""
-    columns = []
-    for case in cases:
-        explanation, (trial, target) = Explanation(case, fit.habits), case.losses
-        joint = explanation.prior(fit.weights)
-        joint *= explanation.evidence(fit.swap_share, [fit.trust], clicks=True)[0][0]
-        used = (
-            np.full(len(trial), case.showings.runs is not None),
-            case.answers.wrong_clicks[trial].any(axis=1),
-            np.isin(trial, case.looks.trial) & (fit.trust > 0),
-        )
-        columns.append((case.showings.rows[trial], target, *verdicts(joint, case.edges_s), *used))
-    return columns
+def _timed(fit: Fit, case: Case) -> tuple:
+    """Its columns of `Inference.losses`."""
+    explanation, (trial, target) = Explanation(case, fit.habits), case.losses
+    joint = explanation.prior(fit.weights)
+    joint *= explanation.evidence(fit.swap_share, [fit.trust], clicks=True)[0][0]
+    used = (
+        np.full(len(trial), case.showings.runs is not None),
+        case.answers.wrong_clicks[trial].any(axis=1),
+        np.isin(trial, case.looks.trial) & (fit.trust > 0),
+    )
+    return case.showings.rows[trial], target, *verdicts(joint, case.edges_s), *used
 
 
 def _cases(cohort: Cohort, showings: list[Showings]) -> list[Case]:

@@ -33,7 +33,7 @@ class Passes(NamedTuple):
 
 def close_passes(scene: Scene) -> Passes:
     """Objects count whether or not they can be seen."""
-    xy_deg, time_s = np.ascontiguousarray(scene.xy_deg.transpose(1, 0, 2), np.float32), scene.time_s
+    xy_deg, time_s = np.ascontiguousarray(scene.xy_deg, np.float32), scene.time_s
     radius_deg, targets = scene.size_deg.sum(axis=1) / 4, np.flatnonzero(scene.is_target)
     room, count = 0, _USUAL_PASSES
     while count > room:
@@ -49,20 +49,20 @@ def close_passes(scene: Scene) -> Passes:
 def _find_passes(
     xy_deg: FloatArray, radius_deg: FloatArray, targets: IntArray, places: IntArray, lengths_deg: FloatArray
 ) -> int:
-    """How many passes the paths (objects, frames, 2) have. The last two get a row for as many as fit.
+    """How many passes the paths (frames, objects, 2) have. The last two get a row for as many as fit.
 
     places: the two objects, and the frames closest, before and after. lengths_deg: the least distance, and
     the way that one went as seen from the other.
     """
-    (objects, frames, _), count = xy_deg.shape, 0
+    (frames, objects, _), count = xy_deg.shape, 0
     for target in targets:
         for other in range(objects):
             close_deg = CLOSE_GAP_DEG + radius_deg[target] + radius_deg[other] if other != target else 0
             least, way_deg, closest, before, was_close = np.inf, 0.0, 0, 0, False
             last_x = last_y = np.float32(0)
             for frame in range(frames):
-                x = xy_deg[target, frame, 0] - xy_deg[other, frame, 0]
-                y = xy_deg[target, frame, 1] - xy_deg[other, frame, 1]
+                x = xy_deg[frame, target, 0] - xy_deg[frame, other, 0]
+                y = xy_deg[frame, target, 1] - xy_deg[frame, other, 1]
                 squared = x * x + y * y
                 is_close = squared < close_deg**2
                 if is_close and not was_close:

@@ -115,10 +115,12 @@ def gaze_around(cohort: Cohort, losses: pd.DataFrame) -> pd.DataFrame:
             distance_deg[own] = members @ away_deg.swapaxes(1, 2) / members.sum(axis=2, keepdims=True)
     if np.isfinite(distance_deg).any(axis=(1, 2)).sum() < _LEAST_FOR_FIGURE:
         raise NotComputable(f"Fewer than {_LEAST_FOR_FIGURE} of the best timed losses have recorded gaze.")
-    columns = pd.MultiIndex.from_product([AROUND, LAGS_S], names=["objects", "lag_s"])
-    people = pd.Index(cohort.trials["participant"].to_numpy()[row], name="participant")
-    means = pd.DataFrame(distance_deg.reshape(len(row), -1), people, columns).groupby("participant").mean()
-    long = means.melt(value_name="distance_deg", ignore_index=False).reset_index()
+    people = pd.Index(cohort.trials["participant"].to_numpy()[row])
+    means = pd.DataFrame(distance_deg.reshape(len(row), -1), people).groupby(level=0).mean()
+    cells = pd.MultiIndex.from_product(
+        [means.index, AROUND, LAGS_S], names=["participant", "objects", "lag_s"]
+    )
+    long = cells.to_frame(index=False).assign(distance_deg=means.to_numpy().ravel())
     return mean_interval(long, "distance_deg", ["objects", "lag_s"])
 
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from model.compilation import compiled, inlined
-from model.kalman import Filter
+from model.kalman import Filter, sd_of
 from model.lanes import (
     LANES,
     Lanes,
@@ -132,7 +132,7 @@ def visit(
     acuity = _acuity(f, h, mind, sight, terms)
     behind = _is_behind(h, sight)
 
-    drift = where(behind, 0, terms.drift * mind.slackness * sqrt(_size_of(f.position_variance)))
+    drift = where(behind, 0, terms.drift * mind.slackness * sd_of(f.position_variance))
     f = moved_to(f, f.x + drift * normal(draws, rows.DRIFT), f.y + drift * normal(draws, rows.DRIFT + 1))
     sd, velocity_sd = sqrt(acuity.r), sqrt(acuity.velocity_r)
     error = Motion(
@@ -187,12 +187,6 @@ def answer(filters: Any, holds: Any, mind: Mind, sight: Sight, draws: FloatArray
                 cost = where(holds[earlier].object == counted(m), _NEVER, cost)
             best = choose(cost < best.cost, Match(cost, counted(m)), best)
         holds[i] = Hold(best.object, h.waited, h.speed_squared, h.demand, h.risk, full(0))
-
-
-@inlined
-def _size_of(number: Lanes) -> Lanes:
-    """Rounding can take a tiny variance below zero."""
-    return where(number < 0, 0 - number, number)
 
 
 @inlined
