@@ -62,19 +62,22 @@ def make_report(
     from analysis.report.build import build_report
     from analysis.report.content import Omission, Table
     from analysis.report.evidence import gather
+    from analysis.report.groundwork import Groundwork
     from analysis.report.output import report_files
     from analysis.report.reuse import PAGE, STATS, write_files
+    from analysis.running.processes import current_helpers
     from analysis.writing.outputs import output_folder
 
-    cohort = _opened(cohort)
-    if out:
-        output_folder("report", Path(out), cohort.path, PAGE, STATS)
-    evidence = gather(cohort, model=model, runs=runs, seed=seed, where=where)
-    if out:
-        report, files = report_files(evidence, ideal=ideal, paper_mm=paper_mm)
-        write_files(files, Path(out))
-    else:
-        report = build_report(evidence, ideal=ideal)
+    with current_helpers():
+        cohort = _opened(cohort)
+        if out:
+            output_folder("report", Path(out), cohort.path, PAGE, STATS)
+        evidence = gather(cohort, model=model, runs=runs, seed=seed, where=where, meanwhile=Groundwork.do_all)
+        if out:
+            report, files = report_files(evidence, ideal=ideal, paper_mm=paper_mm)
+            write_files(files, Path(out))
+        else:
+            report = build_report(evidence, ideal=ideal)
     tables = {table.name: table.frame for table in report.parts(Table)} | {
         "findings": pd.DataFrame(map(asdict, report.results)),
         "left_out": pd.DataFrame(map(asdict, report.parts(Omission)), columns=["analysis", "reason"]),

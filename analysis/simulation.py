@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.cohorts.cohort import Cohort, rows_by
 from analysis.errors import AnalysisError
 from analysis.running.models import Fitted, choose_model, fitted_in
-from analysis.running.parallel import as_finished
+from analysis.running.parallel import Meanwhile, as_finished
 from analysis.running.scene_job import SceneJob, is_small, run_scene
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
@@ -88,6 +88,7 @@ def simulate_each(
     seed: int,
     scheduler: str | None,
     fitted: Fitted | None = None,
+    meanwhile: Meanwhile = None,
 ) -> list[Simulation]:
     """`simulate` with each of several gazes and its number of runs, in one pass over the scenes."""
     trials = len(cohort.gaze)
@@ -145,7 +146,7 @@ def simulate_each(
     calls = sum(len(own) * len(runs) if mask else len(equal_runs) for (_, mask, *_), own in rows.items())
     in_python = is_small(model, sum(runs) * sum(map(len, rows.values())) / max(1, calls))
     work = ([list(jobs(view)) for view in part] for part in parts)
-    finishing = as_finished(_run_scenes, work, scheduler, in_python)
+    finishing = as_finished(_run_scenes, work, scheduler, in_python, meanwhile)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
     for view, found in progress(results, "Simulating", len(views)):
         load = cohort.scenes[view[0]].load

@@ -2,11 +2,15 @@
 
 import json
 import sys
-from typing import Annotated
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from analysis.commands import options
+
+if TYPE_CHECKING:
+    from analysis.report.groundwork import Groundwork
 
 
 def report(
@@ -77,17 +81,25 @@ def report(
     else:
         with current_helpers() as helpers:
             helpers.prepare("analysis.sources")
-            helpers.prepare("analysis.report.part_files")
             from analysis.report.evidence import gather
-            from analysis.report.output import NO_FONT, report_files
             from analysis.sources import load_cohort
 
             cohort = load_cohort(source, study=study, signal=signal, policy=policy, factors=factor or ())
+            helpers.prepare("analysis.report.part_files")
             chosen = choose_model(cohort.study.model, model, variant)
             cohort.seen_by(chosen).show_notices()
             evidence = gather(
-                cohort, model=chosen, fitted=fitted, runs=runs, seed=seed, scheduler=scheduler, where=where
+                cohort,
+                model=chosen,
+                fitted=fitted,
+                runs=runs,
+                seed=seed,
+                scheduler=scheduler,
+                where=where,
+                meanwhile=_get_ready,
             )
+            from analysis.report.output import NO_FONT, report_files
+
             _, files = report_files(evidence, published=published, ideal=ideal, paper_mm=paper)
         if no_font := [each for each in json.loads(files[STATS])["notices"] if each.startswith(NO_FONT)]:
             print(*no_font, file=sys.stderr)
@@ -99,3 +111,9 @@ def report(
     write_files(files, out)
     print(json.loads(files[STATS])["headline"])
     print(f"Wrote {out / PAGE}.")
+
+
+def _get_ready(groundwork: "Groundwork") -> None:
+    """All that can be done before the simulations are in."""
+    groundwork.do_all()
+    import_module("analysis.report.output")

@@ -47,8 +47,7 @@ def build_report(evidence: Evidence, *, published: bool = False, ideal: bool = F
     `published` lays the results of the paradigm's paper over the figures. `ideal` adds the ideal gaze.
     """
     report, sections = begin_report(evidence, published=published, ideal=ideal)
-    for section in sections:
-        report.add(section)
+    report.sections.extend(sections)
     return report
 
 
@@ -111,6 +110,8 @@ def _analyses(evidence: Evidence, paper: Published, ideal: bool, clips: list[Cli
     yield design_section(evidence, paper)
     yield from performance_sections(evidence)
     yield differences_section(evidence, paper)
+    if has_skill(model):
+        yield skill_section(evidence)
     if has_gaze:
         yield looking_section(evidence, paper)
         yield from eye_sections(evidence)
@@ -126,8 +127,6 @@ def _analyses(evidence: Evidence, paper: Published, ideal: bool, clips: list[Cli
     if own_section := OWN_SECTIONS.get(type(model)):
         yield own_section(evidence, model, paper)
     yield quality_section(evidence)
-    if has_skill(model):  # It has no figure, so the last of the others are drawn meanwhile.
-        yield skill_section(evidence)
 
 
 def _model_summary(evidence: Evidence) -> str:

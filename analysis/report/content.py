@@ -116,8 +116,6 @@ class Section:
     """Doubts about the data, which go above the findings."""
     numbers: dict[str, object] = field(default_factory=dict)
     """The figures of its sentences that are in no table."""
-    follows: str = ""
-    """The section after which it stands on the page, if it is worked out later."""
 
     @property
     def opening(self) -> list[Text | Table | Plot | Omission]:
@@ -165,11 +163,6 @@ class Report:
     clips: list[Clip]
     sections: list[Section]
     settings: dict[str, object]
-
-    def add(self, section: Section) -> None:
-        """At the end, or after the section that it `follows`."""
-        names = [each.name for each in self.sections]
-        self.sections.insert(names.index(section.follows) + 1 if section.follows else len(names), section)
 
     @property
     def main_findings(self) -> list[tuple[Section, Finding]]:

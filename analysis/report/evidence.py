@@ -1,8 +1,9 @@
 """Apply the exclusion rules, run the model under every gaze, and lay the results out as data frames."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,12 @@ from analysis.cohorts.cohort import Cohort
 from analysis.cohorts.where import where as meeting
 from analysis.errors import AnalysisError, NotComputable
 from analysis.layout import Layout
+from analysis.report.groundwork import Groundwork
 from analysis.running.models import Fitted, choose_model, fitted_in
 from analysis.simulation import Simulation, simulate
 from analysis.statistics.controls import GAZES, simulate_controls
 from analysis.statistics.design import MAX_LEVELS, design_frame, level_text, like_conditions
 from analysis.statistics.frames import object_frame, score_frame, trial_frame
-from analysis.statistics.looking import gaze_measures
 from analysis.statistics.prediction import MIN_ALIKE
 from analysis.statistics.quality import WHOLE_PARTICIPANT, exclusions
 from model.registry import ModelLike
@@ -39,6 +40,7 @@ class Evidence:
     """`frames.object_frame`, where clicks are known."""
     simulations: dict[str, Simulation]
     scheduler: str | None
+    groundwork: Groundwork
     fitted: Fitted = field(default_factory=Fitted)
     """What the model's fit knows of people, if it came from one."""
     where: str | None = None
@@ -77,11 +79,14 @@ def gather(
     gazes: Collection[str] = GAZES,
     where: str | None = None,
     fitted: Fitted | None = None,
+    meanwhile: Callable[[Groundwork], None] = lambda _: None,
 ) -> Evidence:
     """The evidence in a cohort. `model` defaults to its study's, and `runs` to the model's.
 
     People's own values, which are `fitted` or in the `model`'s file, make one column that no test reads. They
     come from answers, and would pass for an effect of gaze. All else is of the group's model.
+
+    `meanwhile` is called while any helper processes simulate the gazes.
     """
     fitted, model = fitted or fitted_in(model), choose_model(cohort.study.model, model)
     cohort = cohort.seen_by(model)
@@ -105,10 +110,19 @@ def gather(
     people = excluded[excluded["left_out"] == WHOLE_PARTICIPANT]
     notes += [f"Participant {row.participant} is left out: {row.reason}." for row in people.itertuples()]
     runs = runs or model.default_runs
-    simulations = simulate_controls(kept, model=model, runs=runs, seed=seed, scheduler=scheduler, only=gazes)
+    groundwork = Groundwork(cohort, kept, model, runs, seed, scheduler, where)
+    simulations = simulate_controls(
+        kept,
+        model=model,
+        runs=runs,
+        seed=seed,
+        scheduler=scheduler,
+        only=gazes,
+        meanwhile=partial(meanwhile, groundwork),
+    )
     trials, clicks = trial_frame(kept, design, simulations), None
     with suppress(NotComputable):
-        trials = trials if kept.policy else trials.join(gaze_measures(kept))
+        trials = trials if kept.policy else trials.join(groundwork.gaze_measures)
         clicks = object_frame(kept, _with_like_conditions(kept, design, layout), simulations)
     if fitted.people:
         personal = simulate(kept, model=model, fitted=fitted, runs=runs, seed=seed, scheduler=scheduler)
@@ -116,7 +130,18 @@ def gather(
         use = "They make personal_model_accuracy in trials.csv. Every test uses the group's values."
         notes += [f"{notice} {use}" for notice in fitted.notices(kept.trials)]
     return Evidence(
-        cohort, kept, excluded, layout, notes, trials, clicks, simulations, scheduler, fitted, where
+        cohort,
+        kept,
+        excluded,
+        layout,
+        notes,
+        trials,
+        clicks,
+        simulations,
+        scheduler,
+        groundwork,
+        fitted,
+        where,
     )
 
 

@@ -34,7 +34,7 @@ def report_files(
     def parts() -> Iterator[Table | Plot]:
         """A helper can draw one section's figures while the next is worked out."""
         for section in sections:
-            report.add(section)
+            report.sections.append(section)
             for part in section.parts:
                 if isinstance(part, Table) and part.frame.size > _MOST_CELLS_SENT:
                     here.append(files_of(report.label, paper_mm, part))

@@ -20,6 +20,7 @@ from stimuli.progress import progress
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Submit = Callable[..., Future]
+Meanwhile = Callable[[], None] | None
 
 
 def run_parts(
@@ -51,19 +52,27 @@ def as_finished(
     parts: Iterable[Part],
     scheduler: str | None = None,
     in_python: bool = False,
+    meanwhile: Meanwhile = None,
 ) -> Iterator[tuple[int, Result]]:
     """Each part's position and result, as it ends. Parts are made only shortly before they are needed.
 
     Locally these are threads, so `work` should spend its time in compiled code that frees the GIL. A
     user's file may keep state, so threads would have to queue for it. It gets processes instead, as does
     work that spends its time `in_python`.
+
+    `meanwhile` is other work for this process, which it does before any part. Helpers begin without it.
     """
     parts = iter(parts)
     parts = chain(first := list(islice(parts, 1)), parts)
     if not scheduler and (in_python or any(model.code for model in cache.models_in(work, first))):
         with current_helpers() as helpers:
-            yield from helpers.share(work, parts)[1]
+            _, finishing = helpers.share(work, parts)
+            if meanwhile:
+                meanwhile()
+            yield from finishing
         return
+    if meanwhile:
+        meanwhile()
     waiting = enumerate(parts)
     running: dict[Future[Result], int] = {}
     with _cluster(scheduler) if scheduler else _threads() as (submit, in_flight):

@@ -18,7 +18,6 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from contextvars import ContextVar, copy_context
 from multiprocessing import parent_process
 from pathlib import Path
-from queue import PriorityQueue
 from tempfile import TemporaryDirectory
 from typing import Any, Self, TypeVar
 
@@ -71,7 +70,7 @@ class Helpers:
     Parts queue for threads, each of which waits on one helper. loky's own queue would not do: it gives no
     part back for this process to do, and would copy `work` again with each part.
 
-    The latest job goes first. This process waits for that one, while an earlier one's parts can fill any gap.
+    They keep to the earliest job, and so leave short later ones to this process, which need not copy them.
     """
 
     def __init__(self, most: int = MAX_HELPERS) -> None:
@@ -79,7 +78,6 @@ class Helpers:
         self._queue: ThreadPoolExecutor | None = None
         self._helpers: list[_Helper] = []
         self._own = threading.local()
-        self._lent: PriorityQueue[tuple] = PriorityQueue()
         self._numbers = itertools.count()
         self._at_end = ExitStack()
 
@@ -105,7 +103,7 @@ class Helpers:
 
     def _finishing(self, work: Callable[[Part], Result], waiting: deque) -> Iterator[tuple[int, Result]]:
         """The helpers work from the front of the queue, and this process then from its back."""
-        count, quickest_s = len(waiting), math.inf
+        count, quickest_s, offered = len(waiting), math.inf, False
         alone = copy_context()
         alone.run(_open.set, Helpers(0))  # The helpers are too busy for any parts of a part.
         try:
@@ -121,8 +119,9 @@ class Helpers:
                 quickest_s = min(quickest_s, time.perf_counter() - began_s)
                 # The first part also loads compiled code, so it says little about the others.
                 left_s = quickest_s * (len(waiting) if len(waiting) < count - 1 else 1)
-                if waiting and not self._queue and left_s > WORTH_S and (lend := self._lender(work)):
-                    waiting = deque((position, part, lend(part)) for position, part, _ in waiting)
+                if waiting and not (future or offered) and (self._queue or left_s > WORTH_S):
+                    offered, lend = True, self._lender(work)
+                    waiting = deque((position, part, lend and lend(part)) for position, part, _ in waiting)
         finally:
             for *_, future in waiting:
                 if future:
@@ -138,18 +137,12 @@ class Helpers:
         except Exception:  # A user's model may refuse to be copied, with any error.
             return None
 
-        rank = -next(self._numbers)
-
         def lend(part: Part) -> Future:
-            self._lent.put((rank, next(self._numbers), job, part, future := Future[Any]()))
-            queue.submit(self._feed)
+            future, box = Future[Any](), Path(self._scratch["TMPDIR"], f"part {next(self._numbers)}")
+            queue.submit(lambda: self._own.helper.do(job, part, future, box))
             return future
 
         return lend
-
-    def _feed(self) -> None:
-        _, number, job, part, future = self._lent.get()
-        self._own.helper.do(job, part, future, Path(self._scratch["TMPDIR"], f"part {number}"))
 
     def _start(self) -> ThreadPoolExecutor:
         def adopt() -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from analysis.cohorts.cohort import Cohort
-from analysis.simulation import Gaze, Simulation, simulate, simulate_each
+from analysis.running.parallel import Meanwhile
+from analysis.simulation import Gaze, Simulation, simulate_each
 from model.interface import Model
 from model.policies import POLICIES
 from model.stimulus import FloatArray, Stimulus
@@ -87,13 +88,14 @@ def simulate_controls(
     seed: int = 0,
     scheduler: str | None = None,
     only: Collection[str] = GAZES,
+    meanwhile: Meanwhile = None,
 ) -> dict[str, Simulation]:
     """A simulation for each of `control_gazes`. Those of equal runs share one draw of noise."""
     if cohort.policy:  # Nobody's gaze needs no controls.
-        return {"own": simulate(cohort, model=model, runs=runs, seed=seed, scheduler=scheduler)}
+        return {"own": simulate_each(cohort, None, [runs], model, seed, scheduler, meanwhile=meanwhile)[0]}
     gazes = {name: rows for name, rows in control_gazes(cohort).items() if name in only}
     counts = [rearranged_runs(runs, len(cohort.trials)) if name in REARRANGED else runs for name in gazes]
-    found = simulate_each(cohort, list(gazes.values()), counts, model, seed, scheduler)
+    found = simulate_each(cohort, list(gazes.values()), counts, model, seed, scheduler, meanwhile=meanwhile)
     return dict(zip(gazes, found, strict=True))
 
 

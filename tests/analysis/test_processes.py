@@ -14,6 +14,7 @@ import psutil
 import pytest
 
 from analysis.running import processes
+from analysis.running.parallel import as_finished
 from analysis.running.processes import Helpers, share_out
 from analysis.sources import load_cohort
 from analysis.synthesis import synthesize, synthetic_cohort
@@ -198,22 +199,49 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         np.testing.assert_equal(*([gaze and gaze.xy_deg for gaze in each.gaze] for each in (one, other)))
 
 
-def test_a_helper_takes_the_latest_job_before_the_rest_of_an_earlier_one(tmp_path, monkeypatch):
-    monkeypatch.setattr(processes, "_FEEDERS", 1)  # Two would race for the helper, in no fixed order.
-    log, go = tmp_path / "log", tmp_path / "go"
+def test_a_helper_keeps_to_its_job_while_this_process_does_a_later_one(tmp_path):
+    main, begun, go = os.getpid(), tmp_path / "begun", tmp_path / "go"
 
     def work(part):
+        begun.touch()
         until(go.exists)
-        with log.open("a") as file:
-            file.write(part)
+        return os.getpid() == main
+
+    def meanwhile():
+        until(begun.exists)
+        assert share_out(lambda _: os.getpid(), range(5), "Testing") == [main] * 5
+        go.touch()
 
     with Helpers() as helpers:
         helpers.prepare("math")
-        jobs = [helpers.share(work, "aaaaaa"), helpers.share(work, "bb")]
-        go.touch()
-        until(lambda: log.exists() and len(log.read_text()) == sum(count for count, _ in jobs))
-    assert log.read_text().count("b") == 2
-    assert log.read_text().endswith("aaa")
+        done_here = dict(as_finished(work, range(6), in_python=True, meanwhile=meanwhile))
+    assert sorted(done_here) == list(range(6))
+    assert not all(done_here.values())
+
+
+def test_a_job_uses_the_helper_that_was_started_after_it_began(tmp_path):
+    main, sign = os.getpid(), tmp_path / "taken"
+
+    def work(part):
+        if os.getpid() != main:
+            sign.touch()
+        elif part:
+            until(sign.exists)
+
+    with Helpers() as helpers:
+        assert len(list(as_finished(work, range(3), None, True, partial(helpers.prepare, "math")))) == 3
+    assert sign.exists()
+
+
+def test_neither_a_part_nor_its_result_is_left_on_the_disk(tmp_path):
+    def fail(part):
+        raise MemoryError
+
+    with Helpers() as helpers:
+        for work in (lambda _: tempfile.gettempdir(), fail):
+            helpers._lender(work)("gaze").exception()
+        folder = Path(helpers._lender(lambda _: tempfile.gettempdir())(0).result())
+        until(lambda: not list(folder.iterdir()))
 
 
 def test_no_part_is_done_twice_while_no_helper_fails(tmp_path):

@@ -3,15 +3,14 @@
 import pandas as pd
 
 from analysis.losses.causes import CAUSES
-from analysis.losses.inference import Inference, infer_losses
+from analysis.losses.inference import Inference
 from analysis.losses.passes import CLOSE_GAP_DEG
-from analysis.losses.runs import Showings, showings_of
+from analysis.losses.runs import Showings
 from analysis.losses.tables import AROUND, encounter_table, gaze_around, loss_table
 from analysis.losses.verdicts import LEVEL
 from analysis.report.content import Finding, Section
 from analysis.report.evidence import Evidence
 from analysis.report.wording import listed, number, percent
-from analysis.statistics.controls import rearranged_runs
 from analysis.writing.figures.looking import gaze_around_losses
 from stimuli.reading.text import count
 
@@ -20,11 +19,10 @@ _SOURCES = {"model": "the model's runs", "clicks": "the clicks", "fixations": "t
 
 def losses_section(evidence: Evidence) -> tuple[Section, pd.DataFrame | None]:
     """The section, and `Inference.losses` for the player."""
-    cohort, own, section = evidence.cohort, evidence.own, Section("losses", "When were targets lost?")
-    runs, losses = rearranged_runs(own.runs, len(cohort.trials)), None
-    showings = showings_of(cohort, own.model, runs, own.seed, evidence.scheduler)
+    cohort, section, losses = evidence.cohort, Section("losses", "When were targets lost?"), None
+    runs, showings = evidence.groundwork.belief_runs, evidence.groundwork.showings
     with section.attempt("The moments of losses"):
-        inference = infer_losses(cohort, showings)
+        inference = evidence.groundwork.losses
         losses = inference.losses
         _losses(section, evidence, inference, showings)
         with section.attempt("Gaze around losses"):

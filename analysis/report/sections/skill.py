@@ -1,13 +1,7 @@
 """Each person's skill. It is fitted to their answers, so nothing else in the report may use it."""
 
-import numpy as np
 import pandas as pd
 
-from analysis.cohorts.where import where
-from analysis.errors import AnalysisError, NotComputable
-from analysis.fitting.data import fittable, trial_rows
-from analysis.fitting.simulator import Simulator
-from analysis.fitting.skill import SkillCurves
 from analysis.report.content import Finding, Section
 from analysis.report.evidence import Evidence
 from stimuli.reading.text import count
@@ -15,26 +9,18 @@ from stimuli.reading.text import count
 
 def skill_section(evidence: Evidence) -> Section:
     """For a model that has a skill."""
-    section, own = Section("skill", "How skilled is each person?", follows="differences"), evidence.own
+    section, own = Section("skill", "How skilled is each person?"), evidence.own
     with section.attempt("Each person's skill"):
-        try:
-            cohort, _ = fittable(evidence.recorded, each=True)
-            if evidence.where:
-                cohort = cohort.subset(np.asarray(where(cohort.trials, evidence.where)))
-        except AnalysisError as error:
-            raise NotComputable(" ".join(str(error).splitlines()[1:]) or str(error)) from None
-        # A quick model does these few runs in little more time than it takes to hash the scenes.
-        simulator = Simulator(own.seed, evidence.scheduler, cached=not own.model.is_quick)
-        curves = SkillCurves.of(trial_rows(cohort), own.model, simulator)
+        curves = evidence.groundwork.skill
         people, group, warnings = curves.estimate()
-        by_person = cohort.trials.groupby("participant", sort=False)
+        by_person = curves.trials.groupby("participant", sort=False)
         facts = evidence.trials.groupby("participant")[list(evidence.layout.groups)].first().loc[people.index]
         facts = facts.assign(trials=by_person.size(), accuracy=by_person["accuracy"].mean())
         section.findings.append(_finding(people["skill"], group, own.model.settings["skill"]))
         section.say(
-            f"A person's skill is the value at which the model, on their trials and with {cohort.gaze_name}, "
-            "scores as they did. Skill is fitted to the "
-            "answers, so it describes them, and no test of the model on this page uses it."
+            "A person's skill is the value at which the model, on their trials and with "
+            f"{evidence.cohort.gaze_name}, scores as they did. Skill is fitted to the answers, so it "
+            "describes them, and no test of the model on this page uses it."
         )
         for warning in warnings:
             section.say(warning)
