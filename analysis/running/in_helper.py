@@ -48,22 +48,19 @@ def take(work: bytes, folder: str, search_path: list[str], environment: dict[str
     _work = pickle.loads(work)
 
 
-def do(box: Path) -> None:
-    """Take a part from this file, and leave its result there."""
-    put(_work(taken_from(box)), box)
+def do(part: Path, result: Path) -> None:
+    """Both go by file. A pipe would pass 64 kB at a time, and its reader wait for the GIL after each."""
+    write(_work(read(part)), result)
 
 
-def put(value: object, box: Path) -> None:
-    """A pipe would pass 64 kB at a time, and its reader would wait for the GIL after each."""
-    with box.open("xb") as file:
+def write(value: object, path: Path) -> None:
+    with path.open("wb") as file:
         cloudpickle.dump(value, file)
 
 
-def taken_from(box: Path) -> Any:
-    with box.open("rb") as file:
-        value = pickle.load(file)
-    box.unlink()
-    return value
+def read(path: Path) -> Any:
+    with path.open("rb") as file:
+        return pickle.load(file)
 
 
 def load(module: str) -> None:

@@ -36,7 +36,7 @@ MAX_HELPERS = 3
 WORTH_S = 1.5
 """They are started when this much work seems to be left."""
 _FEEDERS = 2
-"""Threads for each helper. One pickles the next part while the other waits for a result."""
+"""Threads for each helper. One reads a result and writes a part while the other waits for its result."""
 
 _open: ContextVar["Helpers | None"] = ContextVar("helpers", default=None)
 
@@ -78,7 +78,6 @@ class Helpers:
         self._queue: ThreadPoolExecutor | None = None
         self._helpers: list[_Helper] = []
         self._own = threading.local()
-        self._numbers = itertools.count()
         self._at_end = ExitStack()
 
     def __enter__(self) -> Self:
@@ -138,8 +137,8 @@ class Helpers:
             return None
 
         def lend(part: Part) -> Future:
-            future, box = Future[Any](), Path(self._scratch["TMPDIR"], f"part {next(self._numbers)}")
-            queue.submit(lambda: self._own.helper.do(job, part, future, box))
+            future: Future = Future()
+            queue.submit(lambda: self._own.helper.do(job, part, future))
             return future
 
         return lend
@@ -162,37 +161,36 @@ class Helpers:
                 helper = ProcessPoolExecutor(1, initializer=in_helper.begin, initargs=(os.getpid(),), env=env)
                 self._at_end.callback(helper.shutdown, kill_workers=True)
                 helper.submit(int)  # This starts it.
-                self._helpers.append(_Helper(helper))
+                self._helpers.append(_Helper(helper, self._scratch["TMPDIR"]))
         return queue
 
 
 class _Helper:
     """One process, and the job that it was last given."""
 
-    def __init__(self, process: Executor) -> None:
-        self.process, self._turn = process, threading.Lock()
+    def __init__(self, process: Executor, scratch: str) -> None:
+        self.process, self._scratch, self._turn = process, scratch, threading.Lock()
         self._job: tuple = ()
 
-    def do(self, job: tuple, part: object, future: Future, box: Path) -> None:
+    def do(self, job: tuple, part: object, future: Future) -> None:
         """The future can be cancelled until the process is ready for this very part."""
         if future.cancelled():
             return
         try:
-            in_helper.put(part, box)
-            with self._turn:
-                if self._job is not job:
-                    self._job, self._taken = job, self.process.submit(in_helper.take, *job)
-                self._taken.result()
-                if not future.set_running_or_notify_cancel():
-                    return
-                self.process.submit(in_helper.do, box).result()
-            future.set_result(in_helper.taken_from(box))
+            with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
+                given, result = Path(folder, "part"), Path(folder, "result")
+                in_helper.write(part, given)
+                with self._turn:
+                    if self._job is not job:
+                        self._job, self._taken = job, self.process.submit(in_helper.take, *job)
+                    self._taken.result()
+                    if not future.set_running_or_notify_cancel():
+                        return
+                    self.process.submit(in_helper.do, given, result).result()
+                future.set_result(in_helper.read(result))
         except BaseException as error:  # A user's model may raise anything, even SystemExit.
             with suppress(InvalidStateError):
                 future.set_exception(error)
-        finally:
-            with suppress(OSError):
-                box.unlink()
 
 
 @contextmanager
