@@ -1,7 +1,7 @@
 """Run the model on every trial of a cohort, with that trial's gaze."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -12,13 +12,14 @@ from numpy.typing import ArrayLike, NDArray
 from analysis.cohorts.cohort import Cohort, rows_by
 from analysis.errors import AnalysisError
 from analysis.running.models import Fitted, choose_model, fitted_in
-from analysis.running.parallel import Meanwhile, as_finished
+from analysis.running.parallel import as_finished
+from analysis.running.processes import Meanwhile
 from analysis.running.scene_job import SceneJob, is_small, run_scene
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
 from experiment.study.columns import IDS
 from experiment.study.model_input import stimuli_for
-from experiment.study.responses import MarkAll
+from experiment.study.responses import MarkAll, Response
 from model.interface import Model
 from model.registry import ModelLike
 from model.stimulus import Mask
@@ -27,6 +28,8 @@ from stimuli.progress import progress
 Gaze = ArrayLike | None
 View = tuple[str, Mask | None, bool, str | None]
 """A scene, its window or scotoma, whether the model looks for itself, and whose own values it has."""
+Takers = list[tuple[int, int]]
+"""Those that get the result of one gaze in a job: each a simulation's number, and a trial's row."""
 
 MAX_RUNS = 100_000
 MAX_TOTAL_RUNS = 10**9
@@ -77,24 +80,29 @@ def simulate(
     `gaze` replaces people's own: for each trial (frames, 2), or None. A window or scotoma follows it.
     `fitted` has people's own values. It defaults to those in `model`, if that is a fit's file.
     """
-    return simulate_each(cohort, None if gaze is None else [gaze], [runs], model, seed, scheduler, fitted)[0]
+    gazes = None if gaze is None else [gaze]
+    return simulate_each(cohort, gazes, [runs], model=model, seed=seed, scheduler=scheduler, fitted=fitted)[0]
 
 
 def simulate_each(
     cohort: Cohort,
     gazes: Sequence[Sequence[Gaze]] | None,
     runs: Sequence[int],
+    *,
     model: ModelLike | None,
     seed: int,
     scheduler: str | None,
     fitted: Fitted | None = None,
     meanwhile: Meanwhile = None,
 ) -> list[Simulation]:
-    """`simulate` with each of several gazes and its number of runs, in one pass over the scenes."""
-    trials = len(cohort.gaze)
-    if not 2 <= min(runs) <= max(runs) <= MAX_RUNS or sum(runs) * trials > MAX_TOTAL_RUNS:
-        most = min(MAX_RUNS, MAX_TOTAL_RUNS // (trials * len(runs)))
-        raise AnalysisError(f"Cannot do {max(runs)} runs. Ask for 2 to {most:,}.")
+    """`simulate` with each of several gazes and its number of runs, in one pass over the scenes.
+
+    With `gazes=None` there is one: people's own, or the policy's. `meanwhile` goes to `as_finished`.
+    """
+    trials, numbers_by_runs = len(cohort.gaze), {n: own.tolist() for n, own in rows_by(runs).items()}
+    for count, numbers in numbers_by_runs.items():
+        if not 2 <= count <= (most := min(MAX_RUNS, MAX_TOTAL_RUNS // (trials * len(numbers)))):
+            raise AnalysisError(f"Cannot do {count} runs. Ask for 2 to {most:,}.")
     fitted, model = fitted or fitted_in(model), choose_model(cohort.study.model, model)
     cohort = cohort.seen_by(model)
     looks_itself = (cohort.looks_itself & (gazes is None)).tolist()
@@ -106,10 +114,10 @@ def simulate_each(
         question.given_as and any(path is not None for path in own)
         for question, *own in zip(questions, *paths, strict=True)
     ]
-    seen = rows_by(zip(cohort.trials["scene"].tolist(), cohort.masks(), looks_itself, whose, strict=True))
+    by_view = rows_by(zip(cohort.trials["scene"].tolist(), cohort.masks(), looks_itself, whose, strict=True))
     rows = {
         view: usable
-        for view, shown in seen.items()
+        for view, shown in by_view.items()
         if cohort.scenes[view[0]].load and (usable := [row for row in shown.tolist() if can_run[row]])
     }
     stimuli = stimuli_for(
@@ -120,47 +128,53 @@ def simulate_each(
     views = sorted(rows, key=lambda view: -len(rows[view]) * stimuli[view[0]].xy_deg.size)
     size = max(1, len(views) // _ENOUGH_PARTS)
     parts = [views[first : first + size] for first in range(0, len(views), size)]
-    equal_runs = {count: alike.tolist() for count, alike in rows_by(runs).items()}
-    takers: dict[View, list[list[list[tuple[int, int]]]]] = {}
-    """For each job of a view, and each gaze of that job: which simulations and rows get its result."""
+    takers: dict[View, list[list[Takers]]] = {}
 
-    def jobs(view: View) -> Iterator[SceneJob]:
-        (scene, mask, own_gaze, who), takers[view] = view, []
+    def jobs_of(view: View) -> list[SceneJob]:
+        """One for each number of runs. Their `takers` are noted."""
+        (scene, mask, own_gaze, who), jobs, takers[view] = view, [], []
         stimulus = replace(stimuli[scene], mask=mask) if mask else stimuli[scene]
-        for count, alike in equal_runs.items():
-            # A policy gives everyone on a scene the very same path, which need be tracked only once.
-            distinct = defaultdict(list)
-            for k, row in product(alike, rows[view]):
-                if (path := paths[k][row]) is not None:
-                    distinct[id(path), id(questions[row])].append((k, row))
-            if firsts := [same[0] for same in distinct.values()]:
-                takers[view].append(list(distinct.values()))
-                given = None if own_gaze else [paths[k][row] for k, row in firsts]
-                asked = [questions[row] for _, row in firsts]
-                yield SceneJob(stimulus, given, asked, models[who], count, scene_seed(seed, scene))
+        for count, numbers in numbers_by_runs.items():
+            if groups := _takers(paths, questions, numbers, rows[view]):
+                own = [path for (number, row), *_ in groups if (path := paths[number][row]) is not None]
+                asked = [questions[row] for (_, row), *_ in groups]
+                given = None if own_gaze else own
+                jobs.append(SceneJob(stimulus, given, asked, models[who], count, scene_seed(seed, scene)))
+                takers[view].append(groups)
+        return jobs
 
     n_correct = [np.full((trials, count), -1, np.int8) for count in runs]
     probability: list[list[FloatArray | None]] = [[None] * trials for _ in runs]
     n_asked = np.full((len(runs), trials), np.nan)
     # A window or scotoma makes each gaze a call of its own.
-    calls = sum(len(own) * len(runs) if mask else len(equal_runs) for (_, mask, *_), own in rows.items())
+    calls = sum(len(own) * len(runs) if mask else len(numbers_by_runs) for (_, mask, *_), own in rows.items())
     in_python = is_small(model, sum(runs) * sum(map(len, rows.values())) / max(1, calls))
-    work = ([list(jobs(view)) for view in part] for part in parts)
+    work = (list(map(jobs_of, part)) for part in parts)
     finishing = as_finished(_run_scenes, work, scheduler, in_python, meanwhile)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
     for view, found in progress(results, "Simulating", len(views)):
         load = cohort.scenes[view[0]].load
-        for of_job, result in zip(takers.pop(view), found, strict=True):
-            for same, right, chances in zip(
-                of_job, result["n_correct"], result["probability"].copy(), strict=True
-            ):
-                for k, row in same:
-                    n_correct[k][row], probability[k][row] = right, chances
-                    n_asked[k, row] = questions[row].asked(load)
+        for groups, result in zip(takers.pop(view), found, strict=True):
+            shares = result["probability"].copy()
+            for group, right, chances in zip(groups, result["n_correct"], shares, strict=True):
+                for number, row in group:
+                    n_correct[number][row], probability[number][row] = right, chances
+                    n_asked[number, row] = questions[row].asked(load)
     return [
         Simulation(*_accuracy(right, asked), right, chances, model, count, seed)
         for right, asked, chances, count in zip(n_correct, n_asked, probability, runs, strict=True)
     ]
+
+
+def _takers(
+    paths: list[list[Gaze]], questions: list[Response], numbers: list[int], rows: list[int]
+) -> list[Takers]:
+    """A policy gives everyone on a scene the very same path, which need be tracked only once."""
+    distinct = defaultdict(list)
+    for number, row in product(numbers, rows):
+        if (path := paths[number][row]) is not None:
+            distinct[id(path), id(questions[row])].append((number, row))
+    return list(distinct.values())
 
 
 def _run_scenes(part: list[list[SceneJob]]) -> list[list[np.ndarray]]:

@@ -42,6 +42,6 @@ class History:
             self._whole[..., first_run // LANES :, :][..., : batch.shape[4], :] = batch
 
     def beliefs(self) -> Beliefs:
-        """Once all batches are in."""
+        """Views of the whole history. Ask when all batches are in."""
         believed = by_run(self._whole, self._runs)
         return Beliefs(self._time_s, believed[..., :2], believed[..., 2], believed[..., 3].astype(np.int8))

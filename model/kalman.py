@@ -20,5 +20,5 @@ class Filter(NamedTuple):
 
 @inlined
 def sd_of(variance: Lanes) -> Lanes:
-    """Rounding can take a tiny variance below zero."""
+    """The standard deviation. Rounding can take a tiny variance below zero."""
     return sqrt(where(variance < 0, 0 - variance, variance))

@@ -63,12 +63,10 @@ def for_each_part(work: Callable[[Case], Result], cases: Iterable[Case], descrip
 
 
 def _chances_by_cause(habits: Habits, case: Case) -> tuple[FloatArray, FloatArray]:
-    """Its part of the exposure and the support that `fit_weights` takes."""
-    explanation = Explanation(case, habits)
+    """What one case adds to the exposure and to the support that `fit_weights` takes."""
+    explanation, missed = Explanation(case, habits), case.answers.missed[case.losses]
     (evidence,), _ = explanation.evidence(0.5, [0], clicks=True)
-    return explanation.by_cause().sum(axis=0), explanation.by_cause(evidence)[
-        case.answers.missed[case.losses]
-    ]
+    return explanation.by_cause().sum(axis=0), explanation.by_cause(evidence)[missed]
 
 
 def _habits(cases: list[Case], people: int) -> Habits:

@@ -17,14 +17,15 @@ from analysis.losses.inference import Inference, infer_losses
 from analysis.losses.runs import Showings, showings_of
 from analysis.statistics.controls import rearranged_runs
 from analysis.statistics.looking import gaze_measures
+from model.errors import ModelError
 from model.interface import Model
 
 
 @dataclass(frozen=True, eq=False)
 class Groundwork:
-    """Each part is worked out once, when it is first asked for, or raises NotComputable.
+    """Each part is worked out when it is first asked for, and kept. Any may raise NotComputable.
 
-    The fields are as in `Evidence`.
+    The fields are those that `gather` had.
     """
 
     recorded: Cohort
@@ -36,11 +37,15 @@ class Groundwork:
     where: str | None
 
     def do_all(self) -> None:
-        """Those parts that a whole report will ask for."""
-        wanted = {"gaze_measures": not self.cohort.policy, "losses": True, "skill": has_skill(self.model)}
-        for part in filter(wanted.get, wanted):
+        """Those parts that a report will ask for. A model's fault is left for its plain runs to tell."""
+        if not self.cohort.policy:
             with suppress(NotComputable):
-                getattr(self, part)
+                _ = self.gaze_measures
+        with suppress(NotComputable, ModelError):
+            _ = self.losses
+        if has_skill(self.model):
+            with suppress(NotComputable, ModelError):
+                _ = self.skill
 
     @cached_property
     def gaze_measures(self) -> pd.DataFrame:

@@ -9,18 +9,19 @@ import time
 import zipfile
 from collections.abc import Iterator, MutableMapping
 from contextvars import ContextVar
+from importlib import metadata
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
+import scipy
 from numpy.lib.npyio import NpzFile
 from pydantic import BaseModel
 
 from experiment.record.errors import RecordError
 from experiment.record.files import write_atomically
-from experiment.record.versions import software_versions
 from model.interface import Model
 from model.sources import source_hash
 from model.stimulus import Stimulus
@@ -32,6 +33,8 @@ KEEP_DAYS = 30
 _PACKAGES = ("analysis", "calibration", "experiment", "model", "stimuli")
 _SOURCE_HASH = source_hash(*(Path(__file__).parents[2] / package for package in _PACKAGES))
 """Taken at the start, since later edits do not reach a running program."""
+_NUMBA = sorted(filter(None, (found.version for found in metadata.distributions(name="numba"))))
+"""Read without importing it, which is slow. A broken upgrade can leave an old version's number as well."""
 _stimulus_keys: ContextVar[MutableMapping[Stimulus, str | None]] = ContextVar("stimulus_keys")
 
 
@@ -100,7 +103,7 @@ def models_in(*inputs: object) -> list[Model]:
 
 def code_version() -> str:
     """The version of all our source, and of the libraries that do its arithmetic."""
-    return " ".join([*(software_versions()[name] for name in ("numpy", "numba", "scipy")), _SOURCE_HASH])
+    return f"{np.__version__} {_NUMBA} {scipy.__version__} {_SOURCE_HASH}"
 
 
 def load(key: str | None) -> Arrays | None:

@@ -21,7 +21,8 @@ _work: Callable[[Any], Any]
 
 def begin(parent_pid: int) -> None:
     """Leave the terminal to the parent, and end with the parent even if that is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for name in {"SIGINT", "SIGTERM", "SIGHUP"} & vars(signal).keys():  # It has files to delete first.
+        signal.signal(getattr(signal, name), signal.SIG_IGN)
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     gc.set_threshold(3_000_000)  # Sweeps for cycles through fresh imports would only delay the start.
@@ -55,7 +56,7 @@ def do(part: Path, result: Path) -> None:
 
 def write(value: object, path: Path) -> None:
     with path.open("wb") as file:
-        cloudpickle.dump(value, file)
+        cloudpickle.dump(value, file, protocol=4)  # With 5, each array that is read takes more memory.
 
 
 def read(path: Path) -> Any:

@@ -13,14 +13,13 @@ from typing import TypeVar
 from analysis.errors import AnalysisError
 from analysis.running import cache
 from analysis.running.cache import Arrays
-from analysis.running.processes import current_helpers
+from analysis.running.processes import Meanwhile, current_helpers
 from model.cores import available_cores
 from stimuli.progress import progress
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Submit = Callable[..., Future]
-Meanwhile = Callable[[], None] | None
 
 
 def run_parts(
@@ -60,16 +59,13 @@ def as_finished(
     user's file may keep state, so threads would have to queue for it. It gets processes instead, as does
     work that spends its time `in_python`.
 
-    `meanwhile` is other work for this process, which it does before any part. Helpers begin without it.
+    `meanwhile` is called first. It overlaps with the parts only where helper processes are running.
     """
     parts = iter(parts)
     parts = chain(first := list(islice(parts, 1)), parts)
     if not scheduler and (in_python or any(model.code for model in cache.models_in(work, first))):
         with current_helpers() as helpers:
-            _, finishing = helpers.share(work, parts)
-            if meanwhile:
-                meanwhile()
-            yield from finishing
+            yield from helpers.share(work, parts, meanwhile)[1]
         return
     if meanwhile:
         meanwhile()

@@ -30,6 +30,7 @@ from stimuli.progress import progress
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 Lend = Callable[[Any], Future]
+Meanwhile = Callable[[], None] | None
 
 MAX_HELPERS = 3
 """Each takes about 250 MB."""
@@ -94,18 +95,27 @@ class Helpers:
                 with suppress(BrokenExecutor):
                     helper.process.submit(in_helper.load, module)
 
-    def share(self, work: Callable[[Part], Result], parts: Iterable[Part]) -> tuple[int, Iterator]:
-        """The number of parts, and each one's position and result as it ends."""
+    def share(
+        self, work: Callable[[Part], Result], parts: Iterable[Part], meanwhile: Meanwhile = None
+    ) -> tuple[int, Iterator]:
+        """The number of parts, and each one's position and result as it ends.
+
+        This process calls `meanwhile` before it does any part. Helpers that are running do not wait for that.
+        """
         lend = self._lender(work) if self._queue else None
         waiting = deque((position, part, lend and lend(part)) for position, part in enumerate(parts))
-        return len(waiting), self._finishing(work, waiting)
+        return len(waiting), self._finishing(work, waiting, meanwhile)
 
-    def _finishing(self, work: Callable[[Part], Result], waiting: deque) -> Iterator[tuple[int, Result]]:
+    def _finishing(
+        self, work: Callable[[Part], Result], waiting: deque, meanwhile: Meanwhile
+    ) -> Iterator[tuple[int, Result]]:
         """The helpers work from the front of the queue, and this process then from its back."""
         count, quickest_s, offered = len(waiting), math.inf, False
         alone = copy_context()
         alone.run(_open.set, Helpers(0))  # The helpers are too busy for any parts of a part.
         try:
+            if meanwhile:
+                meanwhile()
             while waiting:
                 (_, _, first), (_, _, last) = waiting[0], waiting[-1]
                 from_back = first and not first.done() and last.cancel()

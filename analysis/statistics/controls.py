@@ -3,12 +3,13 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from analysis.cohorts.cohort import Cohort
-from analysis.running.parallel import Meanwhile
+from analysis.running.processes import Meanwhile
 from analysis.simulation import Gaze, Simulation, simulate_each
 from model.interface import Model
 from model.policies import POLICIES
@@ -91,12 +92,14 @@ def simulate_controls(
     meanwhile: Meanwhile = None,
 ) -> dict[str, Simulation]:
     """A simulation for each of `control_gazes`. Those of equal runs share one draw of noise."""
+    simulate = partial(
+        simulate_each, cohort, model=model, seed=seed, scheduler=scheduler, meanwhile=meanwhile
+    )
     if cohort.policy:  # Nobody's gaze needs no controls.
-        return {"own": simulate_each(cohort, None, [runs], model, seed, scheduler, meanwhile=meanwhile)[0]}
+        return {"own": simulate(None, [runs])[0]}
     gazes = {name: rows for name, rows in control_gazes(cohort).items() if name in only}
     counts = [rearranged_runs(runs, len(cohort.trials)) if name in REARRANGED else runs for name in gazes]
-    found = simulate_each(cohort, list(gazes.values()), counts, model, seed, scheduler, meanwhile=meanwhile)
-    return dict(zip(gazes, found, strict=True))
+    return dict(zip(gazes, simulate(list(gazes.values()), counts), strict=True))
 
 
 def rearranged_runs(runs: int, trials: int) -> int:

@@ -2,7 +2,6 @@
 
 import functools
 import platform
-from contextlib import suppress
 from importlib import metadata
 
 VERSION = "0.4.0"
@@ -12,10 +11,7 @@ LIBRARIES = ("numpy", "numba", "scipy", "pandas", "pyarrow", "psychopy", "sr-res
 @functools.cache
 def software_versions() -> dict[str, str]:
     """The system, Python, and those of our libraries that are installed."""
-    installed = {}
-    for name in LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            installed[name] = metadata.version(name)
+    installed = {name: found.version for name in LIBRARIES for found in metadata.distributions(name=name)}
     return {
         "motgaze": VERSION,
         "system": platform.platform(),

@@ -76,10 +76,9 @@ def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent
 
     with Helpers() as helpers:
         helpers.prepare("math")
-        assert share_out(work, [ctypes.pointer(ctypes.c_int(2)), "lent", "kept"], "Testing")[:2] == [
-            True,
-            False,
-        ]
+        uncopied, *others = share_out(work, [ctypes.pointer(ctypes.c_int(2)), "a", "b"], "Testing")
+    assert uncopied
+    assert not all(others)
 
 
 def test_the_parts_of_jobs_that_overlap_each_get_their_own_work():
@@ -146,7 +145,7 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends signals as a POSIX terminal does")
-@pytest.mark.parametrize("ending", ["Ctrl-C", "killed"])
+@pytest.mark.parametrize("ending", ["Ctrl-C", "killed", "SIGTERM"])
 def test_a_plain_script_runs_once_imports_nothing_from_the_current_folder_and_ends_whole(tmp_path, ending):
     for folder in (data := tmp_path / "data", temporary := tmp_path / "temporary"):
         folder.mkdir()
@@ -163,7 +162,7 @@ def test_a_plain_script_runs_once_imports_nothing_from_the_current_folder_and_en
         if ending == "killed":
             run.kill()
         else:
-            os.killpg(run.pid, signal.SIGINT)
+            os.killpg(run.pid, getattr(signal, ending, signal.SIGINT))
         said = run.communicate(timeout=60)
     assert not helper.is_running() or helper.status() == psutil.STATUS_ZOMBIE
     assert not (data / "ran").exists()
@@ -199,7 +198,38 @@ def test_a_cohort_is_the_same_from_helpers_with_its_own_scenes_and_notices(tmp_p
         np.testing.assert_equal(*([gaze and gaze.xy_deg for gaze in each.gaze] for each in (one, other)))
 
 
-def test_a_helper_keeps_to_its_job_while_this_process_does_a_later_one(tmp_path):
+def test_a_helper_ends_an_earlier_job_before_it_takes_a_later_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_FEEDERS", 1)  # Two would race for the helper, in no fixed order.
+    log, go = tmp_path / "log", tmp_path / "go"
+
+    def work(part):
+        until(go.exists)
+        with log.open("a") as file:
+            file.write(part)
+
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        jobs = [helpers.share(work, "aaaaaa"), helpers.share(work, "bb")]
+        go.touch()
+        until(lambda: log.exists() and len(log.read_text()) == sum(count for count, _ in jobs))
+    assert log.read_text() == "aaaaaabb"
+
+
+def test_an_error_in_this_process_s_other_work_takes_back_the_parts(tmp_path):
+    def work(path):
+        until((tmp_path / "go").exists)
+        path.touch()
+
+    with Helpers() as helpers:
+        helpers.prepare("math")
+        with pytest.raises(ZeroDivisionError):
+            list(as_finished(work, [tmp_path / f"{n}.done" for n in range(9)], None, True, lambda: 1 / 0))
+        (tmp_path / "go").touch()
+        helpers._lender(abs)(0).result()
+    assert len(list(tmp_path.glob("*.done"))) <= 1
+
+
+def test_a_helper_begins_a_job_while_this_process_does_other_work(tmp_path):
     main, begun, go = os.getpid(), tmp_path / "begun", tmp_path / "go"
 
     def work(part):

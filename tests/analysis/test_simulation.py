@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from analysis.cli import app
 from analysis.errors import AnalysisError
 from analysis.running import scene_job
-from analysis.simulation import scene_seed, simulate
+from analysis.simulation import scene_seed, simulate, simulate_each
 from analysis.sources import load_cohort
 from analysis.synthesis import synthesize, synthetic_cohort
 from experiment.study.schema import Study
@@ -140,6 +140,19 @@ def test_another_study_keeps_the_recorded_exclusion_rules_unless_it_states_its_o
     lenient = load_cohort(data, study=Study.model_validate({"exclusion": {"max_gaze_loss": 0.9}}))
     assert lenient.study.exclusion.max_gaze_loss == 0.9
     assert "max_gaze_loss was 0.1 and is now 0.9" in lenient.notices[0]
+
+
+def test_several_gazes_in_one_pass_give_what_each_gives_alone(written, monkeypatch):
+    monkeypatch.setattr(scene_job, "LEAST_RUNS_KEPT", np.inf)  # Or the cache would give the second answers.
+    cohort = load_cohort(written)
+    own = [gaze.xy_deg for gaze in cohort.gaze]
+    first_scene = cohort.trials["scene"] == cohort.trials["scene"][0]
+    far = [None if lacking else path + 9 for path, lacking in zip(own, first_scene, strict=True)]
+    gazes, runs = [own, far, [None, *(path[::-1] for path in own[1:])], own], [20, 4, 20, 4]
+    together = simulate_each(cohort, gazes, runs, model=None, seed=3, scheduler=None)
+    for gaze, count, found in zip(gazes, runs, together, strict=True):
+        np.testing.assert_equal(vars(found), vars(simulate(cohort, gaze=gaze, runs=count, seed=3)))
+        assert np.isnan(found.accuracy).tolist() == [path is None for path in gaze]
 
 
 def test_senseless_requests_are_refused(data):
