@@ -65,7 +65,8 @@ def test_a_helper_leaves_no_temporary_file(tmp_path):
     assert not Path(left).exists()
 
 
-def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent(tmp_path):
+def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "_FEEDERS", 1)  # Two would race for the helper, in no fixed order.
     main, sign = os.getpid(), tmp_path / "taken"
 
     def work(part):
@@ -76,9 +77,10 @@ def test_a_part_that_cannot_be_copied_is_done_here_and_the_others_are_still_lent
 
     with Helpers() as helpers:
         helpers.prepare("math")
-        uncopied, *others = share_out(work, [ctypes.pointer(ctypes.c_int(2)), "a", "b"], "Testing")
-    assert uncopied
-    assert not all(others)
+        assert share_out(work, [ctypes.pointer(ctypes.c_int(2)), "lent", "kept"], "Testing")[:2] == [
+            True,
+            False,
+        ]
 
 
 def test_the_parts_of_jobs_that_overlap_each_get_their_own_work():
