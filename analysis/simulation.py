@@ -145,7 +145,6 @@ def simulate_each(
 
     n_correct = [np.full((trials, count), -1, np.int8) for count in runs]
     probability: list[list[FloatArray | None]] = [[None] * trials for _ in runs]
-    n_asked = np.full((len(runs), trials), np.nan)
     # A window or scotoma makes each gaze a call of its own.
     calls = sum(len(own) * len(runs) if mask else len(numbers_by_runs) for (_, mask, *_), own in rows.items())
     in_python = is_small(model, sum(runs) * sum(map(len, rows.values())) / max(1, calls))
@@ -153,16 +152,16 @@ def simulate_each(
     finishing = as_finished(_run_scenes, work, scheduler, in_python, meanwhile)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
     for view, found in progress(results, "Simulating", len(views)):
-        load = cohort.scenes[view[0]].load
         for groups, result in zip(takers.pop(view), found, strict=True):
             shares = result["probability"].copy()
             for group, right, chances in zip(groups, result["n_correct"], shares, strict=True):
                 for number, row in group:
                     n_correct[number][row], probability[number][row] = right, chances
-                    n_asked[number, row] = questions[row].asked(load)
+    loads = (cohort.scenes[scene].load for scene in cohort.trials["scene"].tolist())
+    asked = np.array([question.asked(load) for question, load in zip(questions, loads, strict=True)], float)
     return [
         Simulation(*_accuracy(right, asked), right, chances, model, count, seed)
-        for right, asked, chances, count in zip(n_correct, n_asked, probability, runs, strict=True)
+        for right, chances, count in zip(n_correct, probability, runs, strict=True)
     ]
 
 
@@ -182,8 +181,9 @@ def _run_scenes(part: list[list[SceneJob]]) -> list[list[np.ndarray]]:
 
 
 def _accuracy(n_correct: NDArray[np.int8], asked: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Each trial's mean and standard error."""
+    """Each trial's mean and standard error. They are NaN where it was not run."""
     (trials, runs), (mean, error) = n_correct.shape, np.empty((2, len(asked)))
+    asked = np.where(n_correct[:, 0] < 0, np.nan, asked)
     for some in np.array_split(np.arange(trials), n_correct.size // _RUNS_AT_ONCE + 1):
         share = n_correct[some] / asked[some, None]
         mean[some], error[some] = share.mean(axis=1), share.std(axis=1, ddof=1) / np.sqrt(runs)
