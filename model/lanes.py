@@ -1,7 +1,7 @@
 """A number for compiled code that holds one float32 for each of 16 runs, or of 8 on a smaller processor.
 
 Arithmetic on it works lane by lane, as on a NumPy array, and compiles to the processor's vector instructions.
-So the model is written for one run, and does many. Nothing here is about tracking.
+So a model is written for one run or one track, and does many. Nothing here is about tracking.
 """
 
 import ctypes
@@ -30,7 +30,7 @@ def _has_wide_vectors() -> bool:
 
 
 LANES = 16 if _has_wide_vectors() else 8
-"""Wider than the registers, a step's values would not fit in them. No result depends on it."""
+"""Any wider, and a step's values would not fit in the registers. Only the rounding of `total` varies."""
 
 Lanes: TypeAlias = Any
 """For annotations: a number for each lane, or the truth values that comparing them gives."""
@@ -48,6 +48,8 @@ class _Vector(types.Type):
 
 _NUMBERS, _TRUTHS = _Vector("Lanes"), _Vector("LaneTruths")
 _FLOATS, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
+
+_ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 
 
 @register_model(_Vector)
@@ -197,6 +199,19 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     return (_NUMBERS(array, types.intp), generate) if array.dtype == types.float32 else None
 
 
+@intrinsic
+def store(typing: Any, array: Any, start: Any, numbers: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        whole = _call(builder, "arithmetic.fence", values[2])
+        builder.store(whole, builder.bitcast(first, _FLOATS.as_pointer()), align=4)
+        return context.get_dummy_value()
+
+    return (types.none(array, types.intp, numbers), generate) if array.dtype == types.float32 else None
+
+
 def _call(builder: Any, name: str, *vectors: Any) -> Any:
     kind = ir.FunctionType(_FLOATS, [_FLOATS] * len(vectors))
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32")
@@ -217,6 +232,38 @@ def sqrt(typing: Any, numbers: Any) -> Any:
 def product_plus(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a × b + c, in one step."""
     return _NUMBERS(a, b, c), _llvm("fmuladd")
+
+
+@intrinsic
+def total(typing: Any, numbers: Any) -> Any:
+    """The sum over the lanes."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for half in (LANES >> k for k in range(1, LANES.bit_length())):
+            partners = _WHOLE([k ^ half for k in range(LANES)])
+            vector = builder.fadd(vector, builder.shuffle_vector(vector, vector, partners))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(numbers), _lanewise(emit)
+
+
+@intrinsic
+def log(typing: Any, numbers: Any) -> Any:
+    """As `np.log`, for positive numbers, to about seven digits."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        # A number is 2ᵉ m, with m from √½ to √2. And log m = 2 (s + s³/3 + ...), with s = (m − 1) / (m + 1).
+        whole, one = builder.bitcast(vector, _WHOLE), _FLOATS([1] * LANES)
+        e = builder.ashr(builder.sub(whole, _WHOLE([_ROOT_HALF_BITS] * LANES)), _WHOLE([23] * LANES))
+        m = builder.bitcast(builder.sub(whole, builder.shl(e, _WHOLE([23] * LANES))), _FLOATS)
+        s = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
+        series = _FLOATS([2 / 7] * LANES)
+        for power in (5, 3, 1):
+            series = _call(builder, "fmuladd", series, builder.fmul(s, s), _FLOATS([2 / power] * LANES))
+        of_e = builder.fmul(builder.sitofp(e, _FLOATS), _FLOATS([math.log(2)] * LANES))
+        return _call(builder, "fmuladd", series, s, of_e)
+
+    return _NUMBERS(numbers), _lanewise(emit)
 
 
 @intrinsic

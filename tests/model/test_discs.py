@@ -164,6 +164,7 @@ def test_impossible_requests_are_refused_with_the_cause(change, message):
 
 def test_a_runs_noise_is_the_same_for_any_width_of_the_processor(monkeypatch):
     found = []
+    draw_noise(7, 1, 1, 1)  # So that nothing is compiled for a width that the processor lacks.
     for width in (8, 16):
         monkeypatch.setattr("model.lanes.LANES", width)
         monkeypatch.setattr("model.discs.noise.LANES", width)
