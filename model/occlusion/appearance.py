@@ -12,73 +12,75 @@ which is never negative. `index` is a track's place in the memory's arrays, and 
 import math
 
 import numpy as np
-from numba import njit
 
 from model.compilation import inlined
+from model.lanes import LANES, Lanes, full, lane, load, log, product_plus, store, total
 from model.occlusion.position import LOG_2PI
 from model.occlusion.records import Memory, Record
 from model.stimulus import FloatArray
 
-_UNKNOWN = -1.0
 
-# A sum vectorises only if the compiler may choose the order of its terms.
-_summing = njit(
-    fastmath={"reassoc", "contract"},
-    no_cpython_wrapper=True,
-    no_cfunc_wrapper=True,
-    _nrt=False,
-    forceinline=True,
-)
-
-
-@_summing
+@inlined
 def see(embedding: FloatArray, noise: FloatArray, sd: float, seen: FloatArray) -> float:
     """Write the noisy embedding to `seen`, and return its squared norm."""
-    squared_norm = np.float32(0)
-    for dimension in range(len(seen)):
-        value = embedding[dimension] + np.float32(sd) * noise[dimension]
-        seen[dimension] = value
-        squared_norm += value * value
-    return float(squared_norm)
+    squares, whole = full(0), len(embedding) // LANES * LANES
+    for at in range(0, whole, LANES):
+        value = product_plus(sd, load(noise, at), load(embedding, at))
+        store(seen, at, value)
+        squares = product_plus(value, value, squares)
+    squared_norm = total(squares)
+    for at in range(whole, len(embedding)):
+        seen[at] = embedding[at] + sd * noise[at]
+        squared_norm += seen[at] * seen[at]
+    return squared_norm
 
 
-@_summing
-def _squared_distance(one: FloatArray, other: FloatArray) -> float:
-    total = np.float32(0)
-    for dimension in range(len(one)):
-        difference = one[dimension] - other[dimension]
-        total += difference * difference
-    return float(np.float64(total))
+@inlined
+def _squared_distance(some: FloatArray, row: int, others: FloatArray, other: int) -> float:
+    """Between two rows, each counted over all axes but the last."""
+    squares, size = full(0), some.shape[-1]
+    for at in range(0, size, LANES):
+        difference = load(some, row * size + at) - load(others, other * size + at)
+        squares = product_plus(difference, difference, squares)
+    return total(squares)
 
 
 @inlined
 def start_memory(track: Record) -> None:
-    track.remembered, track.newest, track.total_precision, track.largest_squared_norm = 0, -1, 0.0, 0.0
+    track.remembered, track.newest, track.unmeasured = 0, -1, 0
+    track.total_precision = track.largest_squared_norm = 0.0
 
 
 @inlined
 def remember(track: Record, index: int, detection: Record, row: int, variance: float, memory: Memory) -> None:
     """Keep an embedding, in place of the oldest once the memory is full, and move their mean along."""
-    size = memory.precisions.shape[1]
-    newest = track.newest + 1 if track.newest + 1 < size else 0
-    precisions, before = memory.precisions[index], track.total_precision
-    leaving, precisions[newest] = precisions[newest] if track.remembered == size else 0.0, 1 / variance
-    track.newest, track.remembered = newest, min(track.remembered + 1, size)
+    _, room, size = memory.embeddings.shape
+    newest = track.newest + 1 if track.newest + 1 < room else 0
+    leaving, before = (
+        memory.precisions[index, newest] if track.remembered == room else 0.0,
+        track.total_precision,
+    )
+    memory.precisions[index, newest] = coming = 1 / variance
+    track.newest, track.remembered = newest, min(track.remembered + 1, room)
+    track.unmeasured = min(track.unmeasured + 1, room)
     track.largest_squared_norm = max(track.largest_squared_norm, detection.squared_norm)
-    track.total_precision = total = before - leaving + precisions[newest]
-    kept, out, new = np.float32(before / total), np.float32(leaving / total), np.float32(1 / variance / total)
-    mean, stored, seen = memory.means[index], memory.embeddings[index, newest], memory.seen[row]
-    for dimension in range(len(seen)):
-        mean[dimension] = kept * mean[dimension] - out * stored[dimension] + new * seen[dimension]
-        stored[dimension] = seen[dimension]
-    for other in range(size):
-        memory.separations[index, newest, other] = memory.separations[index, other, newest] = _UNKNOWN
+    track.total_precision = before - leaving + coming
+    share, place = 1 / track.total_precision, (index * room + newest) * size
+    kept, out, new = full(before * share), full(leaving * share), full(coming * share)
+    for at in range(0, size, LANES):
+        seen, mean = load(memory.seen, row * size + at), load(memory.means, index * size + at)
+        store(
+            memory.means,
+            index * size + at,
+            kept * mean - out * load(memory.embeddings, place + at) + new * seen,
+        )
+        store(memory.embeddings, place + at, seen)
 
 
 @inlined
-def least_appearance_cost(noise: Record, dimensions: int) -> float:
+def least_appearance_cost(variance: Lanes, dimensions: int) -> Lanes:
     """Eq. 11 without the surprise."""
-    return dimensions * (noise.log_appearance + LOG_2PI) / 2
+    return dimensions / 2 * (log(variance) + LOG_2PI)
 
 
 @inlined
@@ -90,36 +92,51 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
 
         (o − m)ᵀ S⁻¹ (o − m) = 1 / z − 1    and    |S / r| = z |B| ∏ (w_k / r).
     """
-    count = track.remembered
-    embeddings, separations, b = memory.embeddings[index], memory.separations[index], memory.system
-    distances, ones = b[count], b[count + 1]
+    count, b = track.remembered, memory.system
+    _, room, width = memory.separations.shape
+    _measure_separations(track, index, memory)
+    distances = (room + 1) * width
     for k in range(count):
-        distances[k] = _squared_distance(embeddings[k], memory.seen[row])
-        for other in range(k):
-            if separations[k, other] == _UNKNOWN:
-                separations[k, other] = _squared_distance(embeddings[k], embeddings[other])
-            b[k, other] = (distances[k] + distances[other] - separations[k, other]) / 2
+        b[room + 1, k] = _squared_distance(memory.embeddings, index * room + k, memory.seen, row)
+    for at in range(0, count, LANES):
+        for k in range(count):
+            separations = load(memory.separations, (index * room + k) * width + at)
+            store(b, k * width + at, (b[room + 1, k] + load(b, distances + at) - separations) * 0.5)
+        store(b, count * width + at, full(1))
 
-    # B = L D Lᵀ, with L⁻¹ 1 in `ones`. b takes L below its diagonal, 1 / D on it, D Lᵀ above.
+    # Gaussian elimination, with a row of ones below B.
     z, determinant = 0.0, 1.0
     for k in range(count):
-        ridge = variance * track.total_precision / memory.precisions[index, k]
-        pivot, one = distances[k] + ridge, 1.0
-        for other in range(k):
-            entry = b[k, other]
-            for earlier in range(other):
-                entry -= b[earlier, k] * b[other, earlier]
-            b[other, k] = entry
-            b[k, other] = entry * b[other, other]
-            pivot -= entry * b[k, other]
-            one -= ones[other] * b[k, other]
-        pivot = max(pivot, ridge)  # True of the algebra, whatever the rounding of the distances.
-        b[k, k], ones[k] = 1 / pivot, one
-        z += variance * one * one * b[k, k]
-        determinant *= pivot / ridge
+        ridge = np.float32(variance * track.total_precision / memory.precisions[index, k])
+        pivot = max(b[k, k], np.float32(0)) + ridge  # True of the algebra, whatever the rounding.
+        inverse, one = np.float32(1) / pivot, b[count, k]
+        z += variance * one * one * inverse
+        determinant *= np.float64(pivot / ridge)
+        for at in range(0, count, LANES):
+            scaled = load(b, k * width + at) * -inverse
+            for below in range(k + 1, count):
+                store(b, below * width + at, product_plus(b[k, below], scaled, load(b, below * width + at)))
+            store(b, count * width + at, product_plus(one, scaled, load(b, count * width + at)))
     exact = (1 / z - 1 + math.log(z * determinant)) / 2
     # Rounding can leave B singular if the distances dwarf r, and with a cost of NaN no assignment would end.
     return exact if math.isfinite(exact) else greatest_surprise(track, index, row, variance, memory)
+
+
+@inlined
+def _measure_separations(track: Record, index: int, memory: Memory) -> None:
+    """Between each embedding that has none yet and all older ones."""
+    room = memory.embeddings.shape[1]
+    new = track.newest
+    for age in range(track.unmeasured):
+        old = new
+        for _ in range(age + 1, track.remembered):
+            old = old - 1 if old else room - 1
+            apart = _squared_distance(
+                memory.embeddings, index * room + new, memory.embeddings, index * room + old
+            )
+            memory.separations[index, new, old] = memory.separations[index, old, new] = apart
+        new = new - 1 if new else room - 1
+    track.unmeasured = 0
 
 
 @inlined
@@ -129,5 +146,6 @@ def greatest_surprise(track: Record, index: int, row: int, variance: float, memo
     S is at least r I. And P has at most K − 1 eigenvalues above zero, whose sum is at most the largest
     squared norm of an embedding. |S| is greatest if they are equal.
     """
-    distance, rank = _squared_distance(memory.means[index], memory.seen[row]), max(track.remembered - 1, 1)
-    return (distance / variance + rank * math.log(1 + track.largest_squared_norm / rank / variance)) / 2
+    distance, rank = _squared_distance(memory.means, index, memory.seen, row), max(track.remembered - 1, 1)
+    spread = lane(log(full(1 + track.largest_squared_norm / (rank * variance))), 0)
+    return (distance / variance + rank * spread) / 2

@@ -8,8 +8,9 @@ pairs that leave a doubt get their real cost.
 
 from model.assignment import solve
 from model.compilation import inlined
+from model.lanes import LANES, load, store, where
 from model.occlusion.appearance import greatest_surprise, least_appearance_cost, surprise
-from model.occlusion.position import position_cost, squared_mahalanobis
+from model.occlusion.position import position_cost
 from model.occlusion.records import NOBODY, Record, State
 
 FORBIDDEN = 1e10
@@ -17,20 +18,14 @@ FORBIDDEN = 1e10
 
 
 @inlined
-def expected_noise(track: Record, detection: Record, settings: Record) -> Record:
-    """R for this pair."""
-    return track.noise if settings.noise_follows_track else detection.noise
-
-
-@inlined
-def assign(state: State, rows: int, living: int, settings: Record) -> None:
-    """Leave in state.costs.column_of_row each detection's place in state.order, or NOBODY."""
+def assign(state: State, rows: int, living: int, dimensions: int, settings: Record) -> None:
+    """Leave in state.costs.column_of_row each detection's column, or NOBODY."""
     costs = state.costs
     columns = max(rows, living)
     for row in range(rows):
-        _bound_costs(state, row, living, settings)
+        _bound_costs(state, row, living, dimensions, settings)
         for spare in range(living, columns):
-            costs.value[row, spare], costs.is_bound[row, spare] = 0.0, False
+            costs.value[row, spare], costs.is_bound[row, spare] = 0, 0
 
     proven = False
     while not proven:
@@ -47,20 +42,17 @@ def assign(state: State, rows: int, living: int, settings: Record) -> None:
 
 
 @inlined
-def _bound_costs(state: State, row: int, living: int, settings: Record) -> None:
+def _bound_costs(state: State, row: int, living: int, dimensions: int, settings: Record) -> None:
     """Eq. 12 for one detection and every track, without the surprise at its appearance."""
-    detection, weight = state.detections[row], settings.appearance_weight
-    for column in range(living):
-        track = state.tracks[state.order[column]]
-        noise = expected_noise(track, detection, settings)
-        mahalanobis = squared_mahalanobis(track, detection, noise.position)
-        position = position_cost(track, mahalanobis, noise.position)
-        appearance = least_appearance_cost(noise, state.memory.seen.shape[1])
+    costs, weight = state.costs, settings.appearance_weight
+    for first in range(0, living, LANES):
+        at = row * costs.value.shape[1] + first
+        variance = load(costs.position_variance, at)
+        position, mahalanobis = position_cost(state.filters, first // LANES, state.detections[row], variance)
+        appearance = least_appearance_cost(load(costs.appearance_variance, at), dimensions)
         inside = mahalanobis <= settings.gate
-        state.costs.value[row, column] = (
-            (1 - weight) * position + weight * appearance if inside else FORBIDDEN
-        )
-        state.costs.is_bound[row, column] = inside and weight > 0
+        store(costs.value, at, where(inside, (1 - weight) * position + weight * appearance, FORBIDDEN))
+        store(costs.is_bound, at, where(inside, weight > 0, 0))
 
 
 @inlined
@@ -68,10 +60,10 @@ def _holds_cheapest_track(state: State, row: int, columns: int, settings: Record
     """Prove that no other track can be cheaper for this detection, or else work out the held pair's cost."""
     costs, price = state.costs, state.costs.solver.column_price
     held = costs.column_of_row[row]
-    index = state.order[held]
-    track = state.tracks[index]
-    variance = expected_noise(track, state.detections[row], settings).appearance
-    doubt = settings.appearance_weight * greatest_surprise(track, index, row, variance, state.memory)
+    index, variance = state.order[held], costs.appearance_variance[row, held]
+    doubt = settings.appearance_weight * greatest_surprise(
+        state.tracks[index], index, row, variance, state.memory
+    )
     ceiling = costs.value[row, held] + doubt + price[held]
     for rival in range(columns):
         if rival != held and costs.value[row, rival] + price[rival] < ceiling:
@@ -86,8 +78,7 @@ def _holds_cheapest_track(state: State, row: int, columns: int, settings: Record
 def _complete_cost(state: State, row: int, column: int, settings: Record) -> None:
     if state.costs.is_bound[row, column]:
         index = state.order[column]
-        track = state.tracks[index]
-        variance = expected_noise(track, state.detections[row], settings).appearance
+        track, variance = state.tracks[index], state.costs.appearance_variance[row, column]
         addition = settings.appearance_weight * surprise(track, index, row, variance, state.memory)
         state.costs.value[row, column] += addition
-        state.costs.is_bound[row, column] = False
+        state.costs.is_bound[row, column] = 0

@@ -25,7 +25,7 @@ def noiseless_settings(parameters: OcclusionSettings) -> Records:
         ("place_process_noise", PLACE_PROCESS_NOISE),
         ("aspect_process_noise", ASPECT_PROCESS_NOISE),
     ):
-        settings[field] = (value**power, 0, velocity**power)
+        settings[field] = (value**power, velocity**power)
     settings["variance_floor"] = parameters.appearance_variance_floor
     settings["noise_follows_track"] = parameters.eccentricity_of == "track"
     settings["appearance_weight"] = parameters.appearance_weight
@@ -86,7 +86,7 @@ def state_for(view: View, settings: Records, memory_frames: int) -> State:
         min(steps, int(settings["lifetime_steps"].max()) + 1) if np.isfinite(settings["gate"]).any() else 1
     )
     tracks = slots * generations
-    if 8 * tracks * (slots + memory_frames * (dimensions + memory_frames)) > MAX_STATE_BYTES:
+    if 8 * tracks * (2 * slots + memory_frames * (dimensions + memory_frames)) > MAX_STATE_BYTES:
         raise ModelError(
             f"Up to {tracks:,} tracks could be alive at once, in over {MAX_STATE_BYTES / 2**30:g} GB. "
             "Set a shorter lifetime_s, or track fewer objects."

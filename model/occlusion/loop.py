@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.compilation import announce_compilation, inlined, kernel
+from model.lanes import LANES, Lanes, full, load, records, sqrt, store
 from model.occlusion.appearance import remember, see, start_memory
-from model.occlusion.association import assign, expected_noise
-from model.occlusion.position import predict, start_filter, update
-from model.occlusion.records import ASPECT, HEIGHT, NOBODY, Record, Records, State, X, Y
+from model.occlusion.association import assign
+from model.occlusion.position import move_filter, predict, start_filter, update
+from model.occlusion.records import ASPECT, HEIGHT, NOBODY, Box, Record, Records, State, X, Y
 from model.stimulus import FloatArray, IntArray
 
 
@@ -57,9 +58,9 @@ def follow(
             for step in range(len(view.boxes)):
                 gaze_px, holder = gazes_px[gaze, step], holders[case, gaze, step]
                 rows = observe(view, noise, step, gaze_px, settings, state)
-                predict_tracks(state, living, gaze_px, settings)
-                assign(state, rows, living, settings)
-                update_tracks(state, rows, step, settings, holder)
+                predict_tracks(state, rows, living, gaze_px, settings)
+                assign(state, rows, living, view.embeddings.shape[2], settings)
+                update_tracks(state, rows, living, step, holder)
                 living = delete_tracks(state, living, step, settings)
                 living, born = start_tracks(state, rows, living, born, step, holder)
                 write_beliefs(state, living, beliefs[case, gaze, step])
@@ -76,17 +77,20 @@ def observe(view: View, noise: Noise, step: int, gaze_px: FloatArray, settings: 
         if not view.detected[step, slot]:
             continue
         box, normal, detection = view.boxes[step, slot], noise.position[step, slot], state.detections[rows]
-        position_variance, appearance_variance = _set_noise(detection.noise, box, gaze_px, settings)
-        sd = math.sqrt(position_variance)
+        distance_px = math.sqrt((box[X] - gaze_px[X]) ** 2 + (box[Y] - gaze_px[Y]) ** 2)
+        position, appearance = _variances(distance_px, settings)
+        sd = math.sqrt(position)
         detection.slot = slot
         detection.box[X] = box[X] + sd * normal[0]
         detection.box[Y] = box[Y] + sd * normal[1]
         detection.box[ASPECT] = box[ASPECT]
         detection.box[HEIGHT] = box[HEIGHT] + sd * normal[2]
+        detection.position_variance = position
+        detection.appearance_variance = appearance + settings.variance_floor
         detection.squared_norm = see(
             view.embeddings[step, slot],
             noise.appearance[step, slot],
-            math.sqrt(appearance_variance),
+            math.sqrt(appearance),
             state.memory.seen[rows],
         )
         rows += 1
@@ -94,39 +98,56 @@ def observe(view: View, noise: Noise, step: int, gaze_px: FloatArray, settings: 
 
 
 @inlined
-def _set_noise(noise: Record, box: FloatArray, gaze_px: FloatArray, settings: Record) -> tuple[float, float]:
-    """Set R for a box at this distance from gaze, and return the variances without the floor."""
-    distance_px = math.sqrt((box[X] - gaze_px[X]) ** 2 + (box[Y] - gaze_px[Y]) ** 2)
-    position = settings.position_noise.at_gaze + settings.position_noise.per_px * distance_px
-    appearance = settings.appearance_noise.at_gaze + settings.appearance_noise.per_px * distance_px
-    noise.position, noise.appearance = position, appearance + settings.variance_floor
-    noise.log_appearance = math.log(noise.appearance)
-    return position, appearance
+def _variances(distance_px: Lanes | float, settings: Record) -> tuple[Lanes, Lanes]:
+    """Those of the noise in position and in appearance, at this distance from gaze."""
+    position, appearance = settings.position_noise, settings.appearance_noise
+    return (
+        position.at_gaze + position.per_px * distance_px,
+        appearance.at_gaze + appearance.per_px * distance_px,
+    )
 
 
 @inlined
-def predict_tracks(state: State, living: int, gaze_px: FloatArray, settings: Record) -> None:
-    for column in range(living):
-        track = state.tracks[state.order[column]]
-        predict(track, settings)
+def predict_tracks(state: State, rows: int, living: int, gaze_px: FloatArray, settings: Record) -> None:
+    """Move the tracks on, and set the noise that each expects of each detection."""
+    costs = state.costs
+    for first in range(0, living, LANES):
+        predict(state.filters, first // LANES, settings)
+        position = appearance = full(0)
         if settings.noise_follows_track:
-            _set_noise(track.noise, track.box, gaze_px, settings)
+            box = records(Box, state.filters.box)[first // LANES]
+            x, y = box.x - gaze_px[X], box.y - gaze_px[Y]
+            position, appearance = _variances(sqrt(x * x + y * y), settings)
+            appearance = appearance + settings.variance_floor
+        for row in range(rows):
+            if not settings.noise_follows_track:
+                detection = state.detections[row]
+                position, appearance = full(detection.position_variance), full(detection.appearance_variance)
+            store(costs.position_variance, row * costs.value.shape[1] + first, position)
+            store(costs.appearance_variance, row * costs.value.shape[1] + first, appearance)
 
 
 @inlined
-def update_tracks(state: State, rows: int, step: int, settings: Record, holder: IntArray) -> None:
+def update_tracks(state: State, rows: int, living: int, step: int, holder: IntArray) -> None:
     """Tracks that were given a detection take it in. The others coast on their prediction."""
+    costs = state.costs
     for slot in range(len(holder)):
         holder[slot] = NOBODY
+    for first in range(0, living, LANES):
+        store(state.given_variance, first, full(-1))
     for row in range(rows):
-        column = state.costs.column_of_row[row]
+        column = costs.column_of_row[row]
         if column != NOBODY:
             index = state.order[column]
             track, detection = state.tracks[index], state.detections[row]
-            noise = expected_noise(track, detection, settings)
-            update(track, detection, noise.position)
-            remember(track, index, detection, row, noise.appearance, state.memory)
+            for number in range(4):
+                state.given[column // LANES, number, column % LANES] = detection.box[number]
+            state.given_variance[column] = costs.position_variance[row, column]
+            remember(track, index, detection, row, costs.appearance_variance[row, column], state.memory)
             track.last_seen, holder[detection.slot] = step, track.identity
+    for first in range(0, living, LANES):
+        box = records(Box, state.given)[first // LANES]
+        update(state.filters, first // LANES, box, load(state.given_variance, first))
 
 
 @inlined
@@ -135,7 +156,9 @@ def delete_tracks(state: State, living: int, step: int, settings: Record) -> int
     kept, order = 0, state.order
     for column in range(living):
         if step - state.tracks[order[column]].last_seen <= settings.lifetime_steps:
-            order[kept], order[column] = order[column], order[kept]
+            if kept < column:
+                order[kept], order[column] = order[column], order[kept]
+                move_filter(state.filters, column, kept)
             kept += 1
     return kept
 
@@ -149,9 +172,9 @@ def start_tracks(
         if state.costs.column_of_row[row] == NOBODY:
             index = state.order[living]
             track, detection = state.tracks[index], state.detections[row]
-            start_filter(track, detection)
+            start_filter(state.filters, living, detection)
             start_memory(track)
-            remember(track, index, detection, row, detection.noise.appearance, state.memory)
+            remember(track, index, detection, row, detection.appearance_variance, state.memory)
             track.identity, track.last_seen, holder[detection.slot] = born, step, born
             living, born = living + 1, born + 1
     return living, born
@@ -160,11 +183,8 @@ def start_tracks(
 @inlined
 def write_beliefs(state: State, living: int, beliefs: FloatArray) -> None:
     for column in range(min(living, len(beliefs))):
-        track = state.tracks[state.order[column]]
-        if track.identity < len(beliefs):
-            belief = beliefs[track.identity]
-            belief[0], belief[1], belief[2] = (
-                track.box[X],
-                track.box[Y],
-                math.sqrt(track.place_covariance.value),
-            )
+        identity, block, at = state.tracks[state.order[column]].identity, column // LANES, column % LANES
+        if identity < len(beliefs):
+            beliefs[identity, 0] = state.filters.box[block, X, at]
+            beliefs[identity, 1] = state.filters.box[block, Y, at]
+            beliefs[identity, 2] = math.sqrt(state.filters.place_covariance[block, 0, at])

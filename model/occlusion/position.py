@@ -7,74 +7,77 @@ four 2 × 2 blocks. Those of x, y and height are equal, and aspect is observed w
 import math
 
 from model.compilation import inlined
-from model.occlusion.records import ASPECT, HEIGHT, Record, X, Y
+from model.lanes import LANES, Lanes, choose, full, log, records
+from model.occlusion.records import ASPECT, HEIGHT, Box, Covariance, Filters, Record, X, Y
 
 LOG_2PI = math.log(2 * math.pi)
 
 
 @inlined
-def start_filter(track: Record, detection: Record) -> None:
+def start_filter(filters: Filters, column: int, detection: Record) -> None:
     """At rest on the detection, as uncertain as a new track of DeepSORT (Wojke, Bewley & Paulus 2017)."""
+    block, lane, height = column // LANES, column % LANES, detection.box[HEIGHT]
     for number in range(4):
-        track.box[number] = detection.box[number]
-        track.velocity[number] = 0.0
-    height = detection.box[HEIGHT]
-    _set(track.place_covariance, (height / 10) ** 2, 0.0, (height / 16) ** 2)
-    _set(track.aspect_covariance, 1e-2**2, 0.0, 1e-5**2)
+        filters.box[block, number, lane], filters.velocity[block, number, lane] = detection.box[number], 0
+    place, aspect = filters.place_covariance[block, :, lane], filters.aspect_covariance[block, :, lane]
+    place[0], place[1], place[2] = (height / 10) ** 2, 0, (height / 16) ** 2
+    aspect[0], aspect[1], aspect[2] = 1e-2**2, 0, 1e-5**2
 
 
 @inlined
-def predict(track: Record, settings: Record) -> None:
+def move_filter(filters: Filters, column: int, to: int) -> None:
+    for part in filters:
+        for field in range(part.shape[1]):
+            part[to // LANES, field, to % LANES] = part[column // LANES, field, column % LANES]
+
+
+@inlined
+def predict(filters: Filters, block: int, settings: Record) -> None:
     """z = F z and P = F P Fᵀ + Q (Eqs. 6 and 7)."""
-    for number in range(4):
-        track.box[number] += track.velocity[number]
-    _spread(track.place_covariance, settings.place_process_noise)
-    _spread(track.aspect_covariance, settings.aspect_process_noise)
+    box, velocity, place, aspect = _parts(filters)
+    z, v = box[block], velocity[block]
+    box[block] = Box(z.x + v.x, z.y + v.y, z.aspect + v.aspect, z.height + v.height)
+    place[block] = _spread(place[block], settings.place_process_noise)
+    aspect[block] = _spread(aspect[block], settings.aspect_process_noise)
 
 
 @inlined
-def squared_mahalanobis(track: Record, detection: Record, variance: float) -> float:
-    """(o − H z)ᵀ S⁻¹ (o − H z), with S = H P Hᵀ + R."""
-    x = detection.box[X] - track.box[X]
-    y = detection.box[Y] - track.box[Y]
-    aspect = detection.box[ASPECT] - track.box[ASPECT]
-    height = detection.box[HEIGHT] - track.box[HEIGHT]
-    place = (x * x + y * y + height * height) / (track.place_covariance.value + variance)
-    return place + aspect * aspect / track.aspect_covariance.value
+def position_cost(filters: Filters, block: int, detection: Record, variance: Lanes) -> tuple[Lanes, Lanes]:
+    """A box's negative log-likelihood (Eq. 10), and (o − H z)ᵀ S⁻¹ (o − H z), with S = H P Hᵀ + R."""
+    box, _, place, aspect = _parts(filters)
+    o, z = detection.box, box[block]
+    x, y, a, height = o[X] - z.x, o[Y] - z.y, o[ASPECT] - z.aspect, o[HEIGHT] - z.height
+    of_place, of_aspect = place[block].value + variance, aspect[block].value
+    mahalanobis = (x * x + y * y + height * height) / of_place + a * a / of_aspect
+    return (mahalanobis + 3 * log(of_place) + log(of_aspect) + 4 * LOG_2PI) * 0.5, mahalanobis
 
 
 @inlined
-def position_cost(track: Record, mahalanobis: float, variance: float) -> float:
-    """The negative log-likelihood of a box at this squared Mahalanobis distance (Eq. 10)."""
-    determinant = (track.place_covariance.value + variance) ** 3 * track.aspect_covariance.value
-    return (mahalanobis + math.log(determinant) + 4 * LOG_2PI) / 2
+def update(filters: Filters, block: int, o: Box, variance: Lanes) -> None:
+    """z += K (o − H z) and P = (I − K H) P (Eqs. 8 and 9), in the lanes whose variance is not negative."""
+    box, velocity, place, aspect = _parts(filters)
+    z, v, p, q, seen = box[block], velocity[block], place[block], aspect[block], full(0) <= variance
+    x, y, a, height = o.x - z.x, o.y - z.y, o.aspect - z.aspect, o.height - z.height
+    k, k_v, k_a = p.value / (p.value + variance), p.cross / (p.value + variance), q.cross / q.value
+    box[block] = choose(seen, Box(z.x + k * x, z.y + k * y, o.aspect, z.height + k * height), z)
+    moved = Box(v.x + k_v * x, v.y + k_v * y, v.aspect + k_a * a, v.height + k_v * height)
+    velocity[block] = choose(seen, moved, v)
+    # K R equals (1 − K) P, and keeps its digits when K is nearly 1.
+    place[block] = choose(seen, Covariance(k * variance, k_v * variance, p.velocity - k_v * p.cross), p)
+    aspect[block] = choose(seen, Covariance(full(0), full(0), q.velocity - k_a * q.cross), q)
 
 
 @inlined
-def update(track: Record, detection: Record, variance: float) -> None:
-    """z += K (o − H z) and P = (I − K H) P (Eqs. 8 and 9)."""
-    place_gains = _shrink(track.place_covariance, variance)
-    aspect_gains = _shrink(track.aspect_covariance, 0.0)
-    for number in range(4):
-        gain, velocity_gain = aspect_gains if number == ASPECT else place_gains
-        innovation = detection.box[number] - track.box[number]
-        track.box[number] += gain * innovation
-        track.velocity[number] += velocity_gain * innovation
+def _parts(filters: Filters) -> tuple[list[Box], list[Box], list[Covariance], list[Covariance]]:
+    return (
+        records(Box, filters.box),
+        records(Box, filters.velocity),
+        records(Covariance, filters.place_covariance),
+        records(Covariance, filters.aspect_covariance),
+    )
 
 
 @inlined
-def _spread(p: Record, q: Record) -> None:
-    _set(p, p.value + 2 * p.cross + p.velocity + q.value, p.cross + p.velocity, p.velocity + q.velocity)
-
-
-@inlined
-def _shrink(p: Record, variance: float) -> tuple[float, float]:
-    """Update one block of P by an observation, and return the Kalman gains of the value and its velocity."""
-    gain, velocity_gain = p.value / (p.value + variance), p.cross / (p.value + variance)
-    _set(p, (1 - gain) * p.value, (1 - gain) * p.cross, p.velocity - velocity_gain * p.cross)
-    return gain, velocity_gain
-
-
-@inlined
-def _set(p: Record, value: float, cross: float, velocity: float) -> None:
-    p.value, p.cross, p.velocity = value, cross, velocity
+def _spread(p: Covariance, q: Record) -> Covariance:
+    value = p.value + 2 * p.cross + p.velocity + q.value
+    return Covariance(value, p.cross + p.velocity, p.velocity + q.velocity)

@@ -1,6 +1,7 @@
-"""What the compiled loop knows about its settings, a detection and a track, as NumPy records.
+"""What the compiled loop knows about its settings, the detections and the tracks.
 
 Lengths are model pixels and time is counted in steps. A box is (x, y, aspect, height), by its centre.
+The living tracks stand in *columns*, oldest first, and a *block* of `LANES` columns is worked on at once.
 """
 
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.assignment import Workspace, workspace
-from model.lanes import empty_aligned
+from model.lanes import LANES, Lanes, empty_aligned
 from model.stimulus import FloatArray, IntArray
 
 Record = Any
@@ -26,19 +27,16 @@ def _record(*fields: tuple[Any, ...]) -> np.dtype[np.void]:
 FOVEA = _record(("at_gaze", float), ("per_px", float))
 """A noise variance that grows linearly with the distance from gaze."""
 
-COVARIANCE = _record(("value", float), ("cross", float), ("velocity", float))
-"""The 2 × 2 covariance of one of a box's numbers and its velocity."""
-
-NOISE = _record(("position", float), ("appearance", float), ("log_appearance", float))
-"""R of Appendix A: the variance that the model expects of an observation."""
+PROCESS_NOISE = _record(("value", float), ("velocity", float))
+"""The entries of Q for one of a box's numbers."""
 
 SETTINGS = _record(
     ("position_noise", FOVEA),
     ("appearance_noise", FOVEA),
     ("variance_floor", float),
     ("noise_follows_track", bool),
-    ("place_process_noise", COVARIANCE),
-    ("aspect_process_noise", COVARIANCE),
+    ("place_process_noise", PROCESS_NOISE),
+    ("aspect_process_noise", PROCESS_NOISE),
     ("appearance_weight", float),
     ("gate", float),
     ("lifetime_steps", np.int64),
@@ -46,28 +44,52 @@ SETTINGS = _record(
 
 DETECTION = _record(
     ("slot", np.int64),  # its place in the step's input
-    ("box", float, 4),
-    ("noise", NOISE),
-    ("squared_norm", float),  # of its embedding
+    ("box", np.float32, 4),
+    ("position_variance", np.float32),
+    ("appearance_variance", np.float32),  # with the floor
+    ("squared_norm", np.float32),  # of its embedding
 )
 
 TRACK = _record(
     ("identity", np.int64),  # counts up in order of birth
     ("last_seen", np.int64),
-    ("box", float, 4),
-    ("velocity", float, 4),
-    ("place_covariance", COVARIANCE),  # of x, of y and of height: the three are always equal
-    ("aspect_covariance", COVARIANCE),
-    ("noise", NOISE),
     ("remembered", np.int64),  # how many embeddings its memory holds
     ("newest", np.int64),  # where the last one is: the memory is a ring
+    ("unmeasured", np.int64),  # how many of the newest have no `separations` yet
     ("total_precision", float),
     ("largest_squared_norm", float),
 )
 
 
+class Box(NamedTuple):
+    """One for each column of a block."""
+
+    x: Lanes
+    y: Lanes
+    aspect: Lanes
+    height: Lanes
+
+
+class Covariance(NamedTuple):
+    """The 2 × 2 covariance of one of a box's numbers and its velocity."""
+
+    value: Lanes
+    cross: Lanes
+    velocity: Lanes
+
+
+class Filters(NamedTuple):
+    """The Kalman filters of the tracks, each array (blocks, fields, LANES)."""
+
+    box: FloatArray
+    velocity: FloatArray
+    place_covariance: FloatArray
+    """Of x, of y and of height: the three are always equal."""
+    aspect_covariance: FloatArray
+
+
 class Memory(NamedTuple):
-    """The embeddings that are in view, and those that the tracks remember."""
+    """The embeddings that are in view, and those that the tracks remember. Rows end in zeros."""
 
     seen: FloatArray
     """(detections, dimensions)."""
@@ -87,8 +109,11 @@ class Costs(NamedTuple):
     """One step's assignment problem: a row for each detection, a column for each living track."""
 
     value: FloatArray
-    is_bound: NDArray[np.bool_]
-    """Where `value` is only a lower bound so far."""
+    is_bound: FloatArray
+    """1 where `value` is only a lower bound so far."""
+    position_variance: FloatArray
+    """R of Appendix A, for each pair: the variance that the model expects of the observation."""
+    appearance_variance: FloatArray
     column_of_row: IntArray
     solver: Workspace
 
@@ -99,31 +124,41 @@ class State(NamedTuple):
     detections: Records
     tracks: Records
     order: IntArray
-    """Indices into `tracks`: the living ones first, oldest first, and then the free ones."""
+    """Indices into `tracks` and `memory`: one for each column, and then the free ones."""
+    filters: Filters
+    given: FloatArray
+    """(blocks, 4, LANES): the box that each column was last assigned."""
+    given_variance: FloatArray
+    """(columns,): its R, or -1 if that was at an earlier step."""
     memory: Memory
     costs: Costs
 
 
 def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> State:
     """Room for this many detections a step and this many living tracks, which must be no fewer."""
-    rows = empty_aligned(detections + tracks * (memory + 1), dimensions)
-    rows[:] = 0
+    blocks = -(-tracks // LANES)
+    value, is_bound, position, appearance = _zeros(4, detections, tracks)
     return State(
         np.zeros(detections, DETECTION),
         np.zeros(tracks, TRACK),
         np.arange(tracks),
+        Filters(*(_zeros(blocks, len(each._fields), LANES) for each in (Box, Box, Covariance, Covariance))),
+        _zeros(blocks, len(Box._fields), LANES),
+        _zeros(tracks),
         Memory(
-            rows[:detections],
-            rows[detections : detections + tracks * memory].reshape(tracks, memory, dimensions),
-            rows[detections + tracks * memory :],
+            _zeros(detections, dimensions),
+            _zeros(tracks, memory, dimensions),
+            _zeros(tracks, dimensions),
             np.empty((tracks, memory)),
-            np.empty((tracks, memory, memory)),
-            np.empty((memory + 2, memory)),
+            _zeros(tracks, memory, memory),
+            _zeros(memory + 2, memory),
         ),
-        Costs(
-            np.empty((detections, tracks)),
-            np.empty((detections, tracks), bool),
-            np.empty(detections, np.int32),
-            workspace(tracks),
-        ),
+        Costs(value, is_bound, position, appearance, np.empty(detections, np.int32), workspace(tracks)),
     )
+
+
+def _zeros(*shape: int) -> FloatArray:
+    """With the last axis lengthened to whole sets of lanes."""
+    array = empty_aligned(*shape[:-1], -(-shape[-1] // LANES) * LANES)
+    array[:] = 0
+    return array

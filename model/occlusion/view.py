@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from model.errors import ModelError
+from model.lanes import empty_aligned
 from model.occlusion.kernel_settings import px_per_deg
 from model.occlusion.loop import View
 from model.occlusion.records import ASPECT, HEIGHT
@@ -49,7 +50,7 @@ def _embeddings(stimulus: Stimulus, parameters: OcclusionSettings, steps: int) -
             "The stimulus has no appearance. Give it embeddings, or set appearance_weight to 0 to track by "
             "position alone."
         )
-    embeddings = np.require(stimulus.appearance, np.float32, ["C", "W"])
+    embeddings = np.asarray(stimulus.appearance, np.float32)
     if embeddings.ndim != 3 or embeddings.shape[:2] != (steps, objects) or embeddings.size == 0:
         raise ModelError(
             f"appearance has shape {embeddings.shape}. At {parameters.frame_rate_hz:g} Hz it must be "
@@ -60,7 +61,9 @@ def _embeddings(stimulus: Stimulus, parameters: OcclusionSettings, steps: int) -
             f"appearance has values that are missing or beyond ±{MAX_EMBEDDING_VALUE:g}. "
             "Whiten the embeddings, so that each dimension has mean 0 and variance 1."
         )
-    return embeddings
+    aligned = empty_aligned(*embeddings.shape)
+    aligned[:] = embeddings
+    return aligned
 
 
 def _lengths(name: str, value: ArrayLike | None, shape: tuple[int, ...]) -> FloatArray:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from model.occlusion.appearance import greatest_surprise, remember, start_memory, surprise
+from model.occlusion.appearance import greatest_surprise, remember, see, start_memory, surprise
 from model.occlusion.records import new_state
 from tests.model.occlusion.reference import appearance_belief, gaussian_cost
 
@@ -15,10 +15,8 @@ def surprises(embeddings, variances, track, detection, memory):
     start_memory(track)
     exact = bound = 0.0
     for step in range(len(embeddings)):
-        detection.squared_norm = 0.0
-        for dimension in range(embeddings.shape[1]):
-            memory.seen[0, dimension] = embeddings[step, dimension]
-            detection.squared_norm += embeddings[step, dimension] ** 2
+        embedding = embeddings[step].astype(np.float32)
+        detection.squared_norm = see(embedding, embedding, 0.0, memory.seen[0])
         if step:
             exact = surprise(track, 0, 0, variances[step], memory)
             bound = greatest_surprise(track, 0, 0, variances[step], memory)
