@@ -59,10 +59,9 @@ def make_report(
     question with its answer, `left_out` each analysis that the data did not allow, and `notes` the warnings
     and notices.
     """
-    from analysis.report.build import build_report
+    from analysis.report.build import build_report, work_ahead
     from analysis.report.content import Omission, Table
     from analysis.report.evidence import gather
-    from analysis.report.groundwork import Groundwork
     from analysis.report.output import report_files
     from analysis.report.reuse import PAGE, STATS, write_files
     from analysis.running.processes import current_helpers
@@ -72,7 +71,7 @@ def make_report(
         cohort = _opened(cohort)
         if out:
             output_folder("report", Path(out), cohort.path, PAGE, STATS)
-        evidence = gather(cohort, model=model, runs=runs, seed=seed, where=where, meanwhile=Groundwork.do_all)
+        evidence = gather(cohort, model=model, runs=runs, seed=seed, where=where, meanwhile=work_ahead)
         if out:
             report, files = report_files(evidence, ideal=ideal, paper_mm=paper_mm)
             write_files(files, Path(out))

@@ -20,6 +20,7 @@ from experiment.record.ids import seed_of
 from experiment.study.columns import IDS
 from experiment.study.model_input import stimuli_for
 from experiment.study.responses import MarkAll, Response
+from model.cores import in_parts
 from model.interface import Model
 from model.registry import ModelLike
 from model.stimulus import Mask
@@ -127,7 +128,7 @@ def simulate_each(
     # The longest first, so that the cores end together.
     views = sorted(rows, key=lambda view: -len(rows[view]) * stimuli[view[0]].xy_deg.size)
     size = max(1, len(views) // _ENOUGH_PARTS)
-    parts = [views[first : first + size] for first in range(0, len(views), size)]
+    parts = in_parts(views, size)
     takers: dict[View, list[list[Takers]]] = {}
 
     def jobs_of(view: View) -> list[SceneJob]:

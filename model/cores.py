@@ -14,6 +14,11 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def in_parts(items: list[Item], size: int) -> list[list[Item]]:
+    """In order, with `size` in each but the last."""
+    return [items[first : first + size] for first in range(0, len(items), size)]
+
+
 def map_threads(work: Callable[[Item], Result], items: Sequence[Item], threads: int | None) -> list[Result]:
     """`work` on each item, in order, on up to `threads` threads (None: one per core)."""
     workers = min(threads or available_cores(), len(items))

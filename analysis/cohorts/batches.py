@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from analysis.cohorts.cohort import rows_by
 from calibration.frames import FrameGaze
 from model.compilation import kernel
-from model.cores import map_threads
+from model.cores import in_parts, map_threads
 from stimuli.scene import FloatArray, IntArray, Scene
 
 Result = TypeVar("Result")
@@ -103,7 +103,7 @@ def map_batches(
     parts = []
     for usable in filter(None, alike.values()):
         size = max(1, 2 * _POSITIONS_AT_ONCE // scenes[shown[usable[0]]].xy_deg.size)
-        parts += [usable[first : first + size] for first in range(0, len(usable), size)]
+        parts += in_parts(usable, size)
     return map_threads(on, parts, None)
 
 

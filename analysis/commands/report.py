@@ -2,7 +2,6 @@
 
 import json
 import sys
-from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,7 +9,7 @@ import typer
 from analysis.commands import options
 
 if TYPE_CHECKING:
-    from analysis.report.groundwork import Groundwork
+    from analysis.report.evidence import Basis
 
 
 def report(
@@ -96,7 +95,7 @@ def report(
                 seed=seed,
                 scheduler=scheduler,
                 where=where,
-                meanwhile=_get_ready,
+                meanwhile=_work_ahead,
             )
             from analysis.report.output import NO_FONT, report_files
 
@@ -113,7 +112,8 @@ def report(
     print(f"Wrote {out / PAGE}.")
 
 
-def _get_ready(groundwork: "Groundwork") -> None:
-    """All that can be done before the simulations are in."""
-    groundwork.do_all()
-    import_module("analysis.report.output")
+def _work_ahead(basis: "Basis") -> None:
+    """Even the imports of the sections wait until helper processes have their work."""
+    from analysis.report.build import work_ahead
+
+    work_ahead(basis)

@@ -14,7 +14,7 @@ from analysis.running.parallel import run_parts
 from analysis.running.processes import MAX_HELPERS, current_helpers
 from experiment.record.ids import seed_of
 from experiment.study.responses import right_answers
-from model.cores import available_cores
+from model.cores import available_cores, in_parts
 from model.interface import Model
 from model.registry import track
 from model.stimulus import FloatArray, IntArray, Stimulus
@@ -93,7 +93,7 @@ class Simulator:
         size = -(-len(jobs) // max(_LEAST_PARTS, gazes * which.shape[1] // _MOST_IN_A_PART))
         results = run_parts(
             partial(_respond, tuple(models), runs, rows.observed.shape[1]),
-            [jobs[first : first + size] for first in range(0, len(jobs), size)],
+            in_parts(jobs, size),
             purpose,
             self.scheduler,
             in_python=gazes < _GAZES_FOR_THREADS * len(jobs) or available_cores() <= 1 + MAX_HELPERS,

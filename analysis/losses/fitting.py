@@ -13,6 +13,7 @@ from analysis.losses.looks import Habits, fit_habits
 from analysis.losses.posterior import Case, Explanation
 from analysis.running.processes import share_out
 from analysis.statistics.controls import EARLY_SHARE
+from model.cores import in_parts
 from model.stimulus import FloatArray
 
 Result = TypeVar("Result")
@@ -57,7 +58,7 @@ def for_each_part(work: Callable[[Case], Result], cases: Iterable[Case], descrip
     """`work` on a few losses of each case at a time, in order."""
     parts = [part for case in cases for part in case.parts(_CELLS_AT_ONCE)]
     size = len(parts) // _SHARES + 1
-    shares = [parts[first : first + size] for first in range(0, len(parts), size)]
+    shares = in_parts(parts, size)
     done = share_out(lambda share: list(map(work, share)), shares, description)
     return [result for share in done for result in share]
 

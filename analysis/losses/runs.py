@@ -15,6 +15,7 @@ from analysis.running.parallel import as_finished, run_parts
 from analysis.running.scene_job import is_small
 from analysis.simulation import scene_seed
 from experiment.study.model_input import stimuli_for
+from model.cores import in_parts
 from model.interface import Model
 from model.registry import track
 from model.stimulus import FloatArray, IntArray, Stimulus
@@ -102,7 +103,7 @@ def _results(jobs: list[_Job], scheduler: str | None) -> list[ModelRuns]:
     if not is_small(jobs[0].model, jobs[0].runs * trials / calls):
         return [ModelRuns(**arrays) for arrays in run_parts(_run_to_keep, jobs, title, scheduler)]
     size = math.ceil(_TRIALS_IN_PART * len(jobs) / trials)
-    parts = [jobs[first : first + size] for first in range(0, len(jobs), size)]
+    parts = in_parts(jobs, size)
     done = dict(progress(as_finished(_run_all, parts, scheduler, in_python=True), title, len(parts)))
     return [runs for position in range(len(parts)) for runs in done[position]]
 

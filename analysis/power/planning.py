@@ -132,7 +132,7 @@ def plan_from_pilot(
 
 
 def _plan_from(evidence: Evidence, request: Request, scheduler: str | None, *, simulated: bool) -> Plan:
-    cohort, study, model = evidence.recorded, evidence.cohort.study, evidence.own.model
+    cohort, study, model = evidence.recorded, evidence.cohort.study, evidence.model
     each = int(evidence.trials["participant"].value_counts().max())
     shown = min(each, evidence.trials["scene"].nunique())
     request = _completed(request, model, shown, each=each)

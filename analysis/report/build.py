@@ -1,12 +1,14 @@
 """Run every analysis that a cohort allows."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import metadata
 
+from analysis.errors import NotComputable
 from analysis.fitting.skill import has_skill
 from analysis.report.clips import Clip, example_clips
 from analysis.report.content import Report, Section
-from analysis.report.evidence import Evidence
+from analysis.report.evidence import Basis, Evidence
 from analysis.report.reuse import LIBRARIES
 from analysis.report.sections.accuracy import accuracy_section
 from analysis.report.sections.design import design_section
@@ -15,13 +17,13 @@ from analysis.report.sections.gaze_effect import controls_section, gaze_conclusi
 from analysis.report.sections.ideal import ideal_section
 from analysis.report.sections.individuals import agreement_section, differences_section, link_section
 from analysis.report.sections.looking import looking_section
-from analysis.report.sections.losses import losses_section
+from analysis.report.sections.losses import inferred_losses, losses_section
 from analysis.report.sections.methods import methods_section
 from analysis.report.sections.objects import objects_section
 from analysis.report.sections.performance import performance_sections
 from analysis.report.sections.quality import quality_section
 from analysis.report.sections.replication import replication_section
-from analysis.report.sections.skill import fitted_to_these_data, skill_section
+from analysis.report.sections.skill import fitted_to_these_data, skill_curves, skill_section
 from analysis.report.sections.variants import OWN_SECTIONS
 from analysis.running.models import stored_form
 from analysis.statistics.controls import EARLY_SHARE
@@ -29,6 +31,7 @@ from analysis.statistics.design import PEERS
 from analysis.statistics.link import ALPHA
 from analysis.statistics.published import Published, published_results
 from experiment.record.versions import software_versions
+from model.errors import ModelError
 from stimuli.reading.text import count
 
 ENOUGH_RUNS = 32
@@ -51,9 +54,18 @@ def build_report(evidence: Evidence, *, published: bool = False, ideal: bool = F
     return report
 
 
+def work_ahead(basis: Basis) -> None:
+    """The sections' long work that needs no control gaze. The plain runs will tell of a model's fault."""
+    with suppress(NotComputable, ModelError):
+        basis.once(inferred_losses)
+    if has_skill(basis.model):
+        with suppress(NotComputable, ModelError):
+            basis.once(skill_curves)
+
+
 def begin_report(evidence: Evidence, *, published: bool, ideal: bool) -> tuple[Report, Iterator[Section]]:
     """A report with no sections or clips yet, and those sections, each worked out when it is asked for."""
-    cohort, model = evidence.cohort, evidence.own.model
+    cohort, model = evidence.cohort, evidence.model
     pictures = any(scene.pictures or scene.occluder for scene in cohort.scenes.values())
     paper = published_results(pictures, model.variant) if published else Published()
     conclusion = "not_tested" if cohort.policy else gaze_conclusion(evidence)
@@ -63,9 +75,9 @@ def begin_report(evidence: Evidence, *, published: bool, ideal: bool) -> tuple[R
         *evidence.notes,
     ]
     notices += model.caveats
-    if evidence.own.runs < ENOUGH_RUNS:
+    if evidence.runs < ENOUGH_RUNS:
         notices.append(
-            f"With only {evidence.own.runs} runs, Monte Carlo noise lowers the model's correlations and ROC "
+            f"With only {evidence.runs} runs, Monte Carlo noise lowers the model's correlations and ROC "
             f"areas. For a paper, give --runs {ENOUGH_RUNS} or more."
         )
     if published:
@@ -101,7 +113,7 @@ def _with_methods(evidence: Evidence, analyses: Iterator[Section]) -> Iterator[S
 
 
 def _analyses(evidence: Evidence, paper: Published, ideal: bool, clips: list[Clip]) -> Iterator[Section]:
-    model, has_gaze = evidence.own.model, not evidence.cohort.policy
+    model, has_gaze = evidence.model, not evidence.cohort.policy
     if finding := evidence.cohort.study.finding:
         yield replication_section(evidence, finding)
     accuracy = accuracy_section(evidence, paper)
@@ -136,7 +148,7 @@ def _model_summary(evidence: Evidence) -> str:
         where = _POLICIES.get(policy, f"at each trial's cross or cue, or else {free},")
         looking = f"looking {where} in place of people's gaze"
     opening = f"The model is a computer program that does the same trials, {looking}."
-    return f"{opening} {evidence.own.model.summary}"
+    return f"{opening} {evidence.model.summary}"
 
 
 def _data_section(evidence: Evidence) -> Section:
@@ -151,19 +163,19 @@ def _data_section(evidence: Evidence) -> Section:
 
 
 def _settings(evidence: Evidence) -> dict[str, object]:
-    cohort, own = evidence.cohort, evidence.own
+    cohort = evidence.cohort
     stated = next((protocol.trial_set_hash for protocol in cohort.protocols.values()), None)
     return {
         "source": str(cohort.path),
         "trial_set_hash": stated or (cohort.trial_set and cohort.trial_set.hash),
-        "runs": own.runs,
-        "seed": own.seed,
+        "runs": evidence.runs,
+        "seed": evidence.seed,
         "where": evidence.where,
         "signal": cohort.signal,
         "policy": cohort.policy,
         "alpha": ALPHA,
         "early_share": EARLY_SHARE,
-        "model": stored_form(own.model),
+        "model": stored_form(evidence.model),
         "exclusion": cohort.study.exclusion.model_dump(mode="json"),
         "parser": cohort.study.tracker.parser.model_dump(mode="json"),
         "design": cohort.design and cohort.design.model_dump(mode="json"),

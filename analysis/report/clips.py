@@ -90,12 +90,11 @@ def example_clips(evidence: Evidence, losses: pd.DataFrame | None = None) -> lis
             rows.setdefault(_at_quantile(trials, quantile), name)
         if trials["accuracy"].nunique() < 2:
             rows = {row: f"Example {number}" for number, row in enumerate(rows, start=1)}
-    own = evidence.own
     return [
         _clip(
             name,
             _condition(evidence.cohort, row),
-            replay_trial(evidence.cohort, row, model=own.model, runs=own.runs, seed=own.seed),
+            replay_trial(evidence.cohort, row, model=evidence.model, runs=evidence.runs, seed=evidence.seed),
             [] if losses is None else losses[losses["row"] == row].sort_values("time_s").to_dict("records"),
         )
         for row, name in rows.items()

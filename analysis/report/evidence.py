@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,25 +12,47 @@ from analysis.cohorts.cohort import Cohort
 from analysis.cohorts.where import where as meeting
 from analysis.errors import AnalysisError, NotComputable
 from analysis.layout import Layout
-from analysis.report.groundwork import Groundwork
 from analysis.running.models import Fitted, choose_model, fitted_in
 from analysis.simulation import Simulation, simulate
 from analysis.statistics.controls import GAZES, simulate_controls
 from analysis.statistics.design import MAX_LEVELS, design_frame, level_text, like_conditions
 from analysis.statistics.frames import object_frame, score_frame, trial_frame
+from analysis.statistics.looking import gaze_measures
 from analysis.statistics.prediction import MIN_ALIKE
 from analysis.statistics.quality import WHOLE_PARTICIPANT, exclusions
+from model.interface import Model
 from model.registry import ModelLike
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """What every analysis starts from."""
+class Basis:
+    """What is known before any gaze is simulated."""
 
     recorded: Cohort
     """Every trial that could be read."""
     cohort: Cohort
-    """Those that the exclusion rules leave. `trials` and the simulations go row for row with it."""
+    """Those that the exclusion rules and `where` leave."""
+    where: str | None
+    """The rule by which the user chose a part of the trials."""
+    model: Model
+    runs: int
+    seed: int
+    scheduler: str | None
+    _done: dict[object, Any]
+
+    def once(self, work: "Callable[[Basis], Result]") -> Result:
+        """Its result is kept, so that long work can be done ahead, while helper processes simulate."""
+        if (key := (work, self.recorded, self.cohort)) not in self._done:
+            self._done[key] = work(self)
+        return self._done[key]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence(Basis):
+    """What every analysis starts from. `trials` and the simulations go row for row with the cohort."""
+
     excluded: pd.DataFrame
     layout: Layout
     """That of `trials`: under its columns' names, and with only the factors that have several levels."""
@@ -39,12 +61,8 @@ class Evidence:
     clicks: pd.DataFrame | None
     """`frames.object_frame`, where clicks are known."""
     simulations: dict[str, Simulation]
-    scheduler: str | None
-    groundwork: Groundwork
     fitted: Fitted = field(default_factory=Fitted)
     """What the model's fit knows of people, if it came from one."""
-    where: str | None = None
-    """The rule by which the user chose a part of the trials."""
 
     @property
     def factors(self) -> list[str]:
@@ -53,7 +71,7 @@ class Evidence:
 
     @property
     def own(self) -> Simulation:
-        """The simulation with people's own gaze, which holds the model, runs and seed of them all."""
+        """The simulation with people's own gaze."""
         return self.simulations["own"]
 
     @property
@@ -79,7 +97,7 @@ def gather(
     gazes: Collection[str] = GAZES,
     where: str | None = None,
     fitted: Fitted | None = None,
-    meanwhile: Callable[[Groundwork], None] = lambda _: None,
+    meanwhile: Callable[[Basis], None] = lambda _: None,
 ) -> Evidence:
     """The evidence in a cohort. `model` defaults to its study's, and `runs` to the model's.
 
@@ -110,19 +128,19 @@ def gather(
     people = excluded[excluded["left_out"] == WHOLE_PARTICIPANT]
     notes += [f"Participant {row.participant} is left out: {row.reason}." for row in people.itertuples()]
     runs = runs or model.default_runs
-    groundwork = Groundwork(cohort, kept, model, runs, seed, scheduler, where)
+    basis = Basis(cohort, kept, where, model, runs, seed, scheduler, {})
+
+    def ahead() -> None:
+        with suppress(NotComputable):
+            basis.once(_gaze_measures)
+        meanwhile(basis)
+
     simulations = simulate_controls(
-        kept,
-        model=model,
-        runs=runs,
-        seed=seed,
-        scheduler=scheduler,
-        only=gazes,
-        meanwhile=partial(meanwhile, groundwork),
+        kept, model=model, runs=runs, seed=seed, scheduler=scheduler, only=gazes, meanwhile=ahead
     )
     trials, clicks = trial_frame(kept, design, simulations), None
     with suppress(NotComputable):
-        trials = trials if kept.policy else trials.join(groundwork.gaze_measures)
+        trials = trials.join(basis.once(_gaze_measures))
         clicks = object_frame(kept, _with_like_conditions(kept, design, layout), simulations)
     if fitted.people:
         personal = simulate(kept, model=model, fitted=fitted, runs=runs, seed=seed, scheduler=scheduler)
@@ -130,19 +148,19 @@ def gather(
         use = "They make personal_model_accuracy in trials.csv. Every test uses the group's values."
         notes += [f"{notice} {use}" for notice in fitted.notices(kept.trials)]
     return Evidence(
-        cohort,
-        kept,
-        excluded,
-        layout,
-        notes,
-        trials,
-        clicks,
-        simulations,
-        scheduler,
-        groundwork,
-        fitted,
-        where,
+        **vars(basis),
+        excluded=excluded,
+        layout=layout,
+        notes=notes,
+        trials=trials,
+        clicks=clicks,
+        simulations=simulations,
+        fitted=fitted,
     )
+
+
+def _gaze_measures(basis: Basis) -> pd.DataFrame:
+    return pd.DataFrame() if basis.cohort.policy else gaze_measures(basis.cohort)
 
 
 def _lost_levels(recorded: Cohort, kept: Cohort) -> list[str]:

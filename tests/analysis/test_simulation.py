@@ -155,6 +155,18 @@ def test_several_gazes_in_one_pass_give_what_each_gives_alone(written, monkeypat
         assert np.isnan(found.accuracy).tolist() == [path is None for path in gaze]
 
 
+def test_the_limit_on_runs_holds_for_the_gazes_that_are_simulated_together(written, monkeypatch):
+    cohort = load_cohort(written)
+    monkeypatch.setattr("analysis.simulation.MAX_TOTAL_RUNS", 20 * len(cohort.trials))
+    gazes, options = (
+        [[gaze.xy_deg for gaze in cohort.gaze]] * 3,
+        {"model": None, "seed": 0, "scheduler": None},
+    )
+    assert [each.runs for each in simulate_each(cohort, gazes, [20, 10, 10], **options)] == [20, 10, 10]
+    with pytest.raises(AnalysisError, match=r"Cannot do 20 runs\. Ask for 2 to 10\."):
+        simulate_each(cohort, gazes, [20, 20, 2], **options)
+
+
 def test_senseless_requests_are_refused(data):
     with pytest.raises(ModelError, match="paper, released, kalman, static"):
         with_variant(SMALL.model, "fixation")

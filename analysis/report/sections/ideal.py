@@ -20,9 +20,12 @@ def ideal_section(evidence: Evidence, *, search: bool) -> Section:
     if search:
         with section.attempt("The ideal gaze"):
             having(evidence.trials, "model_accuracy")
-            own = evidence.own
             found = standing(
-                evidence.cohort, model=own.model, runs=own.runs, seed=own.seed, scheduler=evidence.scheduler
+                evidence.cohort,
+                model=evidence.model,
+                runs=evidence.runs,
+                seed=evidence.seed,
+                scheduler=evidence.scheduler,
             )
             _standing(section, found)
             ideal_curve = found.ideal_curve

@@ -23,7 +23,7 @@ _LINK = "Do people whose gaze helps the model also track better?"
 def differences_section(evidence: Evidence, published: Published) -> Section:
     """Figures 2 and 3 of the disc paper, and the ceiling that noise puts on any prediction."""
     section = Section("differences", "Do people differ reliably?")
-    trials, seed = evidence.trials, evidence.own.seed
+    trials, seed = evidence.trials, evidence.seed
     with section.attempt("Split halves"):
         answered = having(trials, "accuracy")
         compared = set(individuals.comparable(answered)["participant"])
@@ -133,7 +133,7 @@ def _like(evidence: Evidence) -> list[str]:
 def _link(section: Section, evidence: Evidence) -> None:
     trials, factors, adapted = evidence.trials, _like(evidence), evidence.layout.adapted_speed
     links = individuals.participant_links(trials, factors, adapted=adapted)
-    if (fewest := min(each.runs for each in evidence.simulations.values())) < evidence.own.runs:
+    if (fewest := min(each.runs for each in evidence.simulations.values())) < evidence.runs:
         links = pd.concat([links[:1], _links_at_runs(evidence, fewest, factors)[1:]], ignore_index=True)
     basis = "on the same scenes" if shares_scenes(paired(trials)) else "in the same conditions"
     if adapted:

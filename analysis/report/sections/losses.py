@@ -3,14 +3,15 @@
 import pandas as pd
 
 from analysis.losses.causes import CAUSES
-from analysis.losses.inference import Inference
+from analysis.losses.inference import Inference, infer_losses
 from analysis.losses.passes import CLOSE_GAP_DEG
-from analysis.losses.runs import Showings
+from analysis.losses.runs import Showings, showings_of
 from analysis.losses.tables import AROUND, encounter_table, gaze_around, loss_table
 from analysis.losses.verdicts import LEVEL
 from analysis.report.content import Finding, Section
-from analysis.report.evidence import Evidence
+from analysis.report.evidence import Basis, Evidence
 from analysis.report.wording import listed, number, percent
+from analysis.statistics.controls import rearranged_runs
 from analysis.writing.figures.looking import gaze_around_losses
 from stimuli.reading.text import count
 
@@ -20,9 +21,9 @@ _SOURCES = {"model": "the model's runs", "clicks": "the clicks", "fixations": "t
 def losses_section(evidence: Evidence) -> tuple[Section, pd.DataFrame | None]:
     """The section, and `Inference.losses` for the player."""
     cohort, section, losses = evidence.cohort, Section("losses", "When were targets lost?"), None
-    runs, showings = evidence.groundwork.belief_runs, evidence.groundwork.showings
+    runs, showings = _runs(evidence), evidence.once(_showings)
     with section.attempt("The moments of losses"):
-        inference = evidence.groundwork.losses
+        inference = evidence.once(inferred_losses)
         losses = inference.losses
         _losses(section, evidence, inference, showings)
         with section.attempt("Gaze around losses"):
@@ -46,6 +47,19 @@ def losses_section(evidence: Evidence) -> tuple[Section, pd.DataFrame | None]:
     return section, losses
 
 
+def inferred_losses(basis: Basis) -> Inference:
+    """The section's long work."""
+    return infer_losses(basis.cohort, basis.once(_showings))
+
+
+def _showings(basis: Basis) -> list[Showings]:
+    return showings_of(basis.cohort, basis.model, _runs(basis), basis.seed, basis.scheduler)
+
+
+def _runs(basis: Basis) -> int:
+    return rearranged_runs(basis.runs, len(basis.cohort.trials))
+
+
 def _losses(section: Section, evidence: Evidence, inference: Inference, showings: list[Showings]) -> None:
     (losses, fit), cohort = inference, evidence.cohort
     width_s = losses["time_s_high"] - losses["time_s_low"]
@@ -65,9 +79,7 @@ def _losses(section: Section, evidence: Evidence, inference: Inference, showings
         answer += f" On {count(others, 'other trial')} with an error, the answer names no missed target."
     details = ["The intervals have been checked on simulated people only. A lucky guess hides a loss."]
     if not losses["model"].any() and any(cohort.gaze):
-        details.append(
-            f"The model {evidence.own.model.name} does not say what it follows, so it is not used."
-        )
+        details.append(f"The model {evidence.model.name} does not say what it follows, so it is not used.")
     if not losses["clicks"].any():
         details.append("No click shows which object was taken, so swaps and drops can hardly be told apart.")
     section.findings.append(Finding("losses", section.title, answer, " ".join(details)))

@@ -138,10 +138,12 @@ def _exclusion(evidence: Evidence) -> list[str]:
 def _model(evidence: Evidence, tables: dict[str, pd.DataFrame]) -> list[str]:
     return filled_in(
         "model",
-        own=evidence.own,
+        model=evidence.model,
+        runs=evidence.runs,
+        seed=evidence.seed,
         cohort=evidence.cohort,
         tables=tables,
-        description=re.sub(r"^(The|An?) ", lambda word: word[0].lower(), evidence.own.model.description),
+        description=re.sub(r"^(The|An?) ", lambda word: word[0].lower(), evidence.model.description),
         version=VERSION,
         fewest_runs=min(each.runs for each in evidence.simulations.values()),
     )

@@ -1,22 +1,28 @@
 """Each person's skill. It is fitted to their answers, so nothing else in the report may use it."""
 
+import numpy as np
 import pandas as pd
 
+from analysis.cohorts.where import where
+from analysis.errors import AnalysisError, NotComputable
+from analysis.fitting.data import fittable, trial_rows
+from analysis.fitting.simulator import Simulator
+from analysis.fitting.skill import SkillCurves
 from analysis.report.content import Finding, Section
-from analysis.report.evidence import Evidence
+from analysis.report.evidence import Basis, Evidence
 from stimuli.reading.text import count
 
 
 def skill_section(evidence: Evidence) -> Section:
     """For a model that has a skill."""
-    section, own = Section("skill", "How skilled is each person?"), evidence.own
+    section = Section("skill", "How skilled is each person?")
     with section.attempt("Each person's skill"):
-        curves = evidence.groundwork.skill
+        curves = evidence.once(skill_curves)
         people, group, warnings = curves.estimate()
         by_person = curves.trials.groupby("participant", sort=False)
         facts = evidence.trials.groupby("participant")[list(evidence.layout.groups)].first().loc[people.index]
         facts = facts.assign(trials=by_person.size(), accuracy=by_person["accuracy"].mean())
-        section.findings.append(_finding(people["skill"], group, own.model.settings["skill"]))
+        section.findings.append(_finding(people["skill"], group, evidence.model.settings["skill"]))
         section.say(
             "A person's skill is the value at which the model, on their trials and with "
             f"{evidence.cohort.gaze_name}, scores as they did. Skill is fitted to the answers, so it "
@@ -34,13 +40,26 @@ def skill_section(evidence: Evidence) -> Section:
     return section
 
 
+def skill_curves(basis: Basis) -> SkillCurves:
+    """The section's long work, on the trials that a fit of each person would take."""
+    try:
+        cohort, _ = fittable(basis.recorded, each=True)
+        if basis.where:
+            cohort = cohort.subset(np.asarray(where(cohort.trials, basis.where)))
+    except AnalysisError as error:
+        raise NotComputable(" ".join(str(error).splitlines()[1:]) or str(error)) from None
+    # A quick model does these few runs in little more time than it takes to hash the scenes.
+    simulator = Simulator(basis.seed, basis.scheduler, cached=not basis.model.is_quick)
+    return SkillCurves.of(trial_rows(cohort), basis.model, simulator)
+
+
 def fitted_to_these_data(evidence: Evidence) -> list[str]:
     """What the first screen says if the model's values came from the answers that it is to predict."""
     cohort, flatters = evidence.recorded, "its agreement with them is no independent test."
     if seen := evidence.fitted.has_seen(cohort.trials):
         whose = f"{len(seen)} of {count(cohort.trials['participant'].nunique(), 'participant')}"
         return [f"The model was fitted to these very data ({whose}), so {flatters}"]
-    if not cohort.protocols and (name := cohort.path.resolve().name) in evidence.own.model.fitted_to:
+    if not cohort.protocols and (name := cohort.path.resolve().name) in evidence.model.fitted_to:
         return [f"The model was fitted to the public data “{name}”. If these are those data, {flatters}"]
     return []
 

@@ -29,7 +29,7 @@ from model.registry import with_variant
 def variants_section(evidence: Evidence, model: OcclusionModel, published: Published) -> Section:
     """Figure 3 of the occlusion paper, and the correlations over conditions."""
     section = Section("variants", "Which model fits the conditions?")
-    cohort, runs, seed, scheduler = evidence.cohort, evidence.own.runs, evidence.own.seed, evidence.scheduler
+    cohort, runs, seed, scheduler = evidence.cohort, evidence.runs, evidence.seed, evidence.scheduler
     section.say(
         "The base model sees without noise, the constant model with the same noise everywhere, and the "
         f"fixation model with noise that grows away from gaze. Each ran {runs} times on each trial, "

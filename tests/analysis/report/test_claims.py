@@ -94,6 +94,5 @@ def test_the_methods_do_not_call_a_trial_without_gaze_excluded(cohort):
     ],
 )
 def test_the_methods_name_the_network_and_the_tuned_noise(evidence, settings, said, unsaid):
-    own = replace(evidence.own, model=OcclusionModel(**settings))
-    text = methods_section(replace(evidence, simulations={"own": own})).numbers["methods_text"]
+    text = methods_section(replace(evidence, model=OcclusionModel(**settings))).numbers["methods_text"]
     assert [words for words in said + unsaid if words in text] == said

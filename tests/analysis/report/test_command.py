@@ -14,7 +14,7 @@ from typer.testing import CliRunner
 from analysis.cli import app
 from analysis.report import evidence as evidence_module
 from analysis.report import output, part_files, reuse
-from analysis.report.build import build_report
+from analysis.report.build import build_report, work_ahead
 from analysis.report.content import Table
 from analysis.report.evidence import gather
 from analysis.report.page import render_page
@@ -217,6 +217,15 @@ def test_one_more_participant_costs_only_their_own_gazes(cohort, monkeypatch):
     assert 12 * 4 < sum(tracked) <= 12 * 5
 
 
+def test_work_that_was_done_ahead_is_not_done_again_unless_the_cohort_is_another(cohort, monkeypatch):
+    evidence = gather(cohort, model="serial", runs=4, meanwhile=work_ahead)
+    for name in ("losses.showings_of", "losses.infer_losses", "skill.fittable"):
+        monkeypatch.setattr(f"analysis.report.sections.{name}", lambda *_, **__: 1 / 0)
+    assert {"losses", "people"} <= tables_of(build_report(evidence)).keys()
+    with pytest.raises(ZeroDivisionError):
+        build_report(replace(evidence, cohort=replace(cohort)))
+
+
 def test_a_new_report_replaces_the_old_one_whole_and_spares_other_files(written, cohort, tmp_path):
     out = shutil.copytree(written, tmp_path / "out")
     (out / "figures/mine.png").touch()
@@ -288,8 +297,7 @@ def test_the_occlusion_study_gets_its_factors_variants_and_slopes():
 
 
 def test_the_methods_own_up_to_the_occlusion_trackers_departures(evidence):
-    own = replace(evidence.own, model=load_study("occlusion").model)
-    text = methods_section(replace(evidence, simulations={"own": own})).numbers["methods_text"]
+    text = methods_section(replace(evidence, model=load_study("occlusion").model)).numbers["methods_text"]
     for fact in ("ImageNet ResNet50", "values tuned to", "objects for 3 s"):
         assert fact in text
 

@@ -1,15 +1,12 @@
 """When targets were lost: against planted moments, the written-out algebra, and scenes made by hand."""
 
 import itertools
-import re
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-import analysis
 from analysis.cohorts.cohort import BROKEN_SCENE
 from analysis.losses.answers import answers_of
 from analysis.losses.holding import NOTHING, holding_of
@@ -217,16 +214,3 @@ def test_fixations_count_only_where_they_follow_what_people_hold(differences, tr
     design = {"load": 3, "speed_deg_s": 10, "duration_s": 6, "scenes_per_condition": 30}
     cohort, _ = validate_losses.planted(Study(design=design), MODELS["serial"], 8, differences)
     assert (validate_losses.inferred(cohort, MODELS["serial"], 16).fit.trust > 0) == trusted
-
-
-def test_what_is_inferred_from_the_answers_is_read_by_its_own_section_alone():
-    """Every section is handed the groundwork, so the contracts on imports cannot see this."""
-    readers = {
-        (path.stem, part)
-        for path in Path(analysis.__file__).parent.rglob("*.py")
-        for part in re.findall(r"\.groundwork\b(?! import)\.?(\w*)", path.read_text(encoding="utf-8"))
-    }
-    assert readers == {
-        ("skill", "skill"),
-        *(("losses", part) for part in ("belief_runs", "showings", "losses")),
-    }
