@@ -67,10 +67,10 @@ def empty_lanes(*shape: int) -> NDArray[np.float32]:
     return empty_aligned(*shape, LANES)
 
 
-def empty_aligned(*shape: int) -> NDArray[np.float32]:
+def empty_aligned(*shape: int, make: Callable[..., Any] = np.empty) -> NDArray[np.float32]:
     """An array that begins where a set of lanes may."""
     size = math.prod(shape)
-    buffer = np.empty(size + LANES, np.float32)
+    buffer = make(size + LANES, np.float32)
     skip = -ctypes.addressof(ctypes.c_char.from_buffer(buffer.data)) // buffer.itemsize % LANES
     return buffer[skip : skip + size].reshape(shape)
 

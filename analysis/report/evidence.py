@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
 import numpy as np
@@ -40,13 +40,13 @@ class Basis:
     runs: int
     seed: int
     scheduler: str | None
-    _done: dict[object, Any]
+    _done: dict[object, Any] = field(default_factory=dict, init=False)
 
     def once(self, work: "Callable[[Basis], Result]") -> Result:
         """Its result is kept, so that long work can be done ahead, while helper processes simulate."""
-        if (key := (work, self.recorded, self.cohort)) not in self._done:
-            self._done[key] = work(self)
-        return self._done[key]
+        if work not in self._done:
+            self._done[work] = work(self)
+        return self._done[work]
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +128,7 @@ def gather(
     people = excluded[excluded["left_out"] == WHOLE_PARTICIPANT]
     notes += [f"Participant {row.participant} is left out: {row.reason}." for row in people.itertuples()]
     runs = runs or model.default_runs
-    basis = Basis(cohort, kept, where, model, runs, seed, scheduler, {})
+    basis = Basis(cohort, kept, where, model, runs, seed, scheduler)
 
     def ahead() -> None:
         with suppress(NotComputable):
@@ -147,8 +147,8 @@ def gather(
         trials = trials.assign(personal_model_accuracy=personal.accuracy)
         use = "They make personal_model_accuracy in trials.csv. Every test uses the group's values."
         notes += [f"{notice} {use}" for notice in fitted.notices(kept.trials)]
-    return Evidence(
-        **vars(basis),
+    evidence = Evidence(
+        **{each.name: getattr(basis, each.name) for each in fields(basis) if each.init},
         excluded=excluded,
         layout=layout,
         notes=notes,
@@ -157,6 +157,8 @@ def gather(
         simulations=simulations,
         fitted=fitted,
     )
+    evidence._done.update(basis._done)
+    return evidence
 
 
 def _gaze_measures(basis: Basis) -> pd.DataFrame:

@@ -95,13 +95,13 @@ def surprise(track: Record, index: int, row: int, variance: float, memory: Memor
     count, b = track.remembered, memory.system
     _, room, width = memory.separations.shape
     _measure_separations(track, index, memory)
-    distances = (room + 1) * width
+    last = room + 1
     for k in range(count):
-        b[room + 1, k] = _squared_distance(memory.embeddings, index * room + k, memory.seen, row)
+        b[last, k] = _squared_distance(memory.embeddings, index * room + k, memory.seen, row)
     for at in range(0, count, LANES):
         for k in range(count):
             separations = load(memory.separations, (index * room + k) * width + at)
-            store(b, k * width + at, (b[room + 1, k] + load(b, distances + at) - separations) * 0.5)
+            store(b, k * width + at, (b[last, k] + load(b, last * width + at) - separations) * 0.5)
         store(b, count * width + at, full(1))
 
     # Gaussian elimination, with a row of ones below B.

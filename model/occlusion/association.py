@@ -6,6 +6,8 @@ the held pairs at their upper bounds, it is true of the real costs, and the assi
 pairs that leave a doubt get their real cost.
 """
 
+import math
+
 from model.assignment import solve
 from model.compilation import inlined
 from model.lanes import LANES, load, store, where
@@ -14,7 +16,10 @@ from model.occlusion.position import position_cost
 from model.occlusion.records import NOBODY, Record, State
 
 FORBIDDEN = 1e10
-"""The cost of a pair outside the gate: above any real one, so that as many as possible are matched inside."""
+"""The cost of a pair outside the gate, so that as many as possible are matched inside.
+
+Without a gate, a real cost may be as high.
+"""
 
 
 @inlined
@@ -37,7 +42,7 @@ def assign(state: State, rows: int, living: int, dimensions: int, settings: Reco
 
     for row in range(rows):
         column = costs.column_of_row[row]
-        if column >= living or costs.value[row, column] == FORBIDDEN:
+        if column >= living or (settings.gate < math.inf and costs.value[row, column] == FORBIDDEN):
             costs.column_of_row[row] = NOBODY
 
 

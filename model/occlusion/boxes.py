@@ -21,7 +21,7 @@ def track_boxes(
     frame (detections,) holds whole numbers in any order, and box_px (detections, 4) holds left, top, width
     and height. sd_px is the detector's error, which the filter expects: no noise is added. Of the parameters
     only frame_rate_hz, process_noise, gate and lifetime_s play a part. Where objects come and go, set the
-    last two.
+    last two. Positions keep about seven digits.
 
     >>> boxes = [[0, 0, 20, 40], [90, 0, 20, 40], [88, 0, 20, 40], [3, 0, 20, 40]]
     >>> track_boxes([1, 1, 2, 2], boxes, OcclusionModel()).tolist()

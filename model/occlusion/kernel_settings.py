@@ -86,7 +86,7 @@ def state_for(view: View, settings: Records, memory_frames: int) -> State:
         min(steps, int(settings["lifetime_steps"].max()) + 1) if np.isfinite(settings["gate"]).any() else 1
     )
     tracks = slots * generations
-    if 8 * tracks * (2 * slots + memory_frames * (dimensions + memory_frames)) > MAX_STATE_BYTES:
+    if 8 * tracks * (slots + memory_frames * (dimensions + memory_frames)) > MAX_STATE_BYTES:
         raise ModelError(
             f"Up to {tracks:,} tracks could be alive at once, in over {MAX_STATE_BYTES / 2**30:g} GB. "
             "Set a shorter lifetime_s, or track fewer objects."

@@ -89,7 +89,7 @@ class Filters(NamedTuple):
 
 
 class Memory(NamedTuple):
-    """The embeddings that are in view, and those that the tracks remember. Rows end in zeros."""
+    """The embeddings that are in view, and those that the tracks remember, each filled up with zeros."""
 
     seen: FloatArray
     """(detections, dimensions)."""
@@ -102,7 +102,7 @@ class Memory(NamedTuple):
     separations: FloatArray
     """(tracks, memory, memory): squared distances between a track's embeddings, kept once worked out."""
     system: FloatArray
-    """(memory + 2, memory): room for one likelihood's linear system."""
+    """(memory + 2, memory): room for one likelihood's matrix, a row of ones, and a last row of distances."""
 
 
 class Costs(NamedTuple):
@@ -129,7 +129,7 @@ class State(NamedTuple):
     given: FloatArray
     """(blocks, 4, LANES): the box that each column was last assigned."""
     given_variance: FloatArray
-    """(columns,): its R, or -1 if that was at an earlier step."""
+    """(columns,): its R, or -1 if the column has no detection at this step."""
     memory: Memory
     costs: Costs
 
@@ -158,7 +158,5 @@ def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> Sta
 
 
 def _zeros(*shape: int) -> FloatArray:
-    """With the last axis lengthened to whole sets of lanes."""
-    array = empty_aligned(*shape[:-1], -(-shape[-1] // LANES) * LANES)
-    array[:] = 0
-    return array
+    """With the last axis lengthened to whole sets of lanes. Room that is never used takes no memory."""
+    return empty_aligned(*shape[:-1], -(-shape[-1] // LANES) * LANES, make=np.zeros)

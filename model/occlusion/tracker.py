@@ -52,7 +52,7 @@ def track_slopes(
 ) -> list[Tracking]:
     """What `track` gives for the `fixation` variant at each (position, appearance) slope.
 
-    The noise is drawn only once, which for one gaze is half of the work.
+    The noise is drawn only once, which for one gaze is about half of the work.
     """
     if len(slopes_per_deg) == 0:
         raise ModelError("slopes_per_deg is empty. Give at least one (position, appearance) pair.")

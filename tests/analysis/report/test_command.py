@@ -217,13 +217,13 @@ def test_one_more_participant_costs_only_their_own_gazes(cohort, monkeypatch):
     assert 12 * 4 < sum(tracked) <= 12 * 5
 
 
-def test_work_that_was_done_ahead_is_not_done_again_unless_the_cohort_is_another(cohort, monkeypatch):
+def test_work_that_was_done_ahead_is_not_done_again_unless_something_was_replaced(cohort, monkeypatch):
     evidence = gather(cohort, model="serial", runs=4, meanwhile=work_ahead)
     for name in ("losses.showings_of", "losses.infer_losses", "skill.fittable"):
         monkeypatch.setattr(f"analysis.report.sections.{name}", lambda *_, **__: 1 / 0)
     assert {"losses", "people"} <= tables_of(build_report(evidence)).keys()
     with pytest.raises(ZeroDivisionError):
-        build_report(replace(evidence, cohort=replace(cohort)))
+        build_report(replace(evidence, seed=1))
 
 
 def test_a_new_report_replaces_the_old_one_whole_and_spares_other_files(written, cohort, tmp_path):

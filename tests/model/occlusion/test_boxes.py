@@ -51,3 +51,8 @@ def test_detections_may_come_in_any_order_or_not_at_all():
 def test_unusable_detections_are_refused(frame, boxes, message):
     with pytest.raises(ModelError, match=message):
         track_boxes(frame, boxes, OcclusionModel())
+
+
+def test_without_a_gate_no_cost_is_taken_for_that_of_a_forbidden_pair():
+    """This jump costs just as much, and there is no room for a second track."""
+    assert track_boxes([0, 1], [[0, 0, 20, 40], [697853, 1094, 20, 40]], OcclusionModel()).tolist() == [0, 0]

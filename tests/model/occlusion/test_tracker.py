@@ -59,6 +59,11 @@ def test_every_option_agrees_with_full_matrices(options, contrast):
     assert_agrees_with_reference(stimulus, OcclusionModel(**options), seed=seed, runs=2)
 
 
+def test_more_tracks_than_lanes_agree_with_full_matrices():
+    model = OcclusionModel(gate=9.4877, lifetime_s=0.2, eccentricity_of="track")
+    assert_agrees_with_reference(crowded_stimulus(0, objects=20, dimensions=12, contrast=6), model, 1, runs=1)
+
+
 def test_both_cues_decide_assignments_in_the_stimuli_of_the_comparison():
     stimulus = crowded_stimulus(0)
     assigned = [
