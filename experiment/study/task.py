@@ -90,7 +90,8 @@ def draw_dots(scene: Scene, procedure: Procedure, rng: np.random.Generator) -> t
     settings = procedure.probe_dots
     if not settings.count:
         return ()
-    slack_s = slack_for_dots_s(procedure, float(scene.time_s[-1]))
+    # The last frame begins before the motion ends, so dots that fill a trial would fall short by a frame.
+    slack_s = max(0.0, slack_for_dots_s(procedure, float(scene.time_s[-1])))
     onsets_s = np.sort(rng.uniform(0, slack_s, settings.count)) + settings.within_s * np.arange(
         settings.count
     )

@@ -221,3 +221,10 @@ def test_simulated_people_swap_labels_between_targets_and_obey_their_viewing():
     for trial, gaze in sat:
         assert np.median(np.linalg.norm(gaze.xy_deg - trial.task.goal_deg, axis=1)) < 1
         assert trial.record.compliance > 0.9
+
+
+def test_probe_dots_that_exactly_fill_a_trial_are_all_shown(lab):
+    lab.write_study(design={"duration_s": 1}, procedure={"probe_dots": {"count": 2, "within_s": 0.25}})
+    lab.run(trials=1)
+    [trial] = lab.session.trials()
+    assert [shown.dot.scene_time_s for shown in trial.dots] == pytest.approx([0.5, 0.75])
