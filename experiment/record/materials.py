@@ -7,6 +7,7 @@ ever after.
 import hashlib
 import io
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -35,6 +36,7 @@ from stimuli.trial_set import TrialSet, read_trial_set
 
 SCENES_FOLDER, CUES_FOLDER, PICTURES_FOLDER = "scenes", "cues", "instructions"
 _TOP_SPEED_TRIES = 3
+_SEEDS_TRIED = 100
 LONGEST_SIDE_PX = 2400
 
 
@@ -126,8 +128,7 @@ class Materials:
             try:
                 scenes = self._stored_scene(name)
             except StimulusError:  # It is new, or a copy of it was cut short.
-                pattern = scenes.scene(planned.scene)
-                scenes = scene_like(pattern, condition.design, speed, name, self.info.seed)
+                scenes = self._new_scene(planned, speed, name)
                 if self.folder:
                     path = self._path(SCENES_FOLDER, name + SUFFIX)
                     write_atomically(path, packed(scenes), durable=self.durable)
@@ -155,6 +156,15 @@ class Materials:
             cue_deg = read_trace(self._path(CUES_FOLDER, self._cue_name(scene, condition))).xy_deg
         response = replace(self.question(planned), probed=trial.probed)
         return Task(scene, scenes, condition, response, cue_deg, tuple(shown.dot for shown in trial.dots))
+
+    def _new_scene(self, planned: Planned, speed: float, name: str) -> TrialSet:
+        """In a dense design a seed can fail by chance, and would again on resuming, so the next is tried."""
+        pattern, design = self.trial_set.scene(planned.scene), self.condition(planned).design
+        *seeds, last = range(self.info.seed, self.info.seed + _SEEDS_TRIED)
+        for seed in seeds:
+            with suppress(StimulusError):
+                return scene_like(pattern, design, speed, name, seed)
+        return scene_like(pattern, design, speed, name, last)
 
     def _stored_scene(self, name: str) -> TrialSet:
         """A scene that a staircase made. Format 2 has a folder for each."""

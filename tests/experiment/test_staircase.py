@@ -10,7 +10,9 @@ from experiment.record.materials import Materials
 from experiment.record.schedule import staircase_after
 from experiment.study import quest as questing
 from experiment.study.adaptive_speed import AdaptiveSpeed
+from experiment.study.scenes import scene_like
 from experiment.study.staircase import Staircase, estimate
+from stimuli.errors import StimulusError
 from stimuli.packed_set import read_packed
 from tests.experiment.sessions import once
 from tests.experiment.stand_in_display import Participant, is_moving
@@ -126,3 +128,21 @@ def test_the_posterior_is_the_librarys_own():
     settings = AdaptiveSpeed(adapt="quest", speed_range=(1, 16), accuracy=(0.4 + 0.98) / 2)
     log_threshold, *_ = questing.quest_estimate(settings, 0.4, history, None)
     assert log_threshold == pytest.approx(-quest.param_estimate["mean"])
+
+
+def test_a_scene_that_fails_by_chance_is_drawn_again_and_found_again(lab, monkeypatch):
+    first_seeds = {}
+
+    def unlucky(pattern, design, speed, name, seed):
+        if name != "top" and first_seeds.setdefault(name, seed) == seed:
+            raise StimulusError("too dense")
+        return scene_like(pattern, design, speed, name, seed)
+
+    monkeypatch.setattr("experiment.record.materials.scene_like", unlucky)
+    lab.write_study(**ADAPTIVE)
+    shown = lab.run(trials=1).scene
+    info, scenes = lab.session.info, lab.data.trial_set()
+    assert set(first_seeds.values()) == {info.seed}
+    stored = Materials(info, scenes, lab.session.folder).shown_in(lab.session.trials()[0])
+    for task in (stored, Materials(info, scenes).prepare(info.plan[0], [])):
+        np.testing.assert_array_equal(task.scene.xy_deg, shown.xy_deg)
