@@ -14,7 +14,7 @@ from stimuli.reading.text import count
 from stimuli.scene import FloatArray, IntArray, Scene
 
 LEAST_SCENES = 4
-"""Fewer scenes share a gap too often by accident."""
+"""Fewer scenes share a gap too often by accident. Those with the same paths count as one."""
 _CELLS_DEG = 2.0 ** np.arange(-2, 8)
 """Each grid joins the last one's cells in fours. The coarsest has the screen's quadrants."""
 _MOST_LEVELS = 12
@@ -60,8 +60,14 @@ def _shared_by(pool: Sequence[Scene]) -> dict[str, IntArray]:
     few = pool[:: max(1, len(pool) // _FIRST_LOOK)]
     if len(pool) < LEAST_SCENES or next(_divisions(few), None) is None:
         return {}
+    if len({np.sort(_sampled_deg(scene), axis=1).tobytes() for scene in pool}) < LEAST_SCENES:
+        return {}
     territory = next(_divisions(pool), ())
     return {scene.id: own for scene, own in zip(pool, territory, strict=False)}
+
+
+def _sampled_deg(scene: Scene) -> FloatArray:
+    return scene.xy_deg[np.linspace(0, len(scene.time_s) - 1, _FRAMES).astype(int)]
 
 
 def _divisions(pool: Sequence[Scene]) -> Iterator[IntArray]:
@@ -69,8 +75,7 @@ def _divisions(pool: Sequence[Scene]) -> Iterator[IntArray]:
     from scipy.sparse import coo_array, csgraph  # Slow to import, and a design states its territories.
 
     objects = len(pool[0].is_target)
-    paths = [s.xy_deg[np.linspace(0, len(s.time_s) - 1, _FRAMES).astype(int)] for s in pool]
-    xy_deg = np.concatenate(paths, axis=1).reshape(-1, 2)
+    xy_deg = np.concatenate([_sampled_deg(scene) for scene in pool], axis=1).reshape(-1, 2)
     visitor = np.tile(np.arange(len(pool) * objects), _FRAMES)
     for cell_deg in _CELLS_DEG:
         x, y = np.floor(xy_deg / cell_deg).astype(int).T

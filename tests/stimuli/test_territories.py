@@ -71,3 +71,11 @@ def test_a_column_overrules_the_paths(tmp_path):
 def test_real_rings_are_found_and_no_others(shared, name, rings):
     scenes = with_found_territories(read_scenes(shared / "real" / name / "trajectories.parquet"))
     assert {len(set(scene.territory)) for scene in scenes.values()} == {rings}
+
+
+def test_copies_of_one_free_motion_have_no_territories():
+    for scene in made("slow and free").scenes.values():
+        copies = {
+            str(i): replace(scene, id=str(i), xy_deg=np.roll(scene.xy_deg, i, axis=1)) for i in range(4)
+        }
+        assert territory_sizes(with_found_territories(bare(copies))) == ""
