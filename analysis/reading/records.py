@@ -95,6 +95,8 @@ def _readable(folder: DataFolder, trial_set: TrialSet, notices: list[str]) -> di
 
 
 def _most_real(sessions: dict[str, Session], notices: list[str]) -> dict[str, Session]:
+    """Real gaze comes first, even a rehearsal's, so that a mouse or a simulation never displaces it."""
+
     def standing(info: SessionInfo) -> tuple[bool, bool]:
         return info.real_gaze, not info.rehearsal
 

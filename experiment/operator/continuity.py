@@ -75,7 +75,10 @@ def _sessions(folder: DataFolder) -> list[Session]:
 
 
 def precedent(folder: DataFolder) -> Session | None:
-    """The session that the next should be like: the latest of the folder's most real kind."""
+    """The session that the next should be like: the latest full one, with an eye tracker if any had one.
+
+    A rehearsal may have tried out other settings, so whatever its gaze, it counts only if there is no other.
+    """
     return max(
         _sessions(folder),
         key=lambda s: (not s.info.rehearsal, s.info.real_gaze, s.info.started.timestamp()),
