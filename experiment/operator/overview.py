@@ -82,7 +82,7 @@ def _counts(materials: Materials, plan: list[Planned]) -> Iterator[str]:
             k: v for k, v in materials.trial_set.scene(planned.scene).factors.items() if k != "repeat_of"
         }
         if "speed_rev_s" in levels:
-            del levels["speed_deg_s"]
+            levels.pop("speed_deg_s", None)
         cells.setdefault(name, Counter())[name_of(levels)] += 1
         for factor, level in levels.items():
             factors.setdefault(name, {}).setdefault(factor, set()).add(level)

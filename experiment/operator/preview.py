@@ -9,6 +9,7 @@ import numpy as np
 from experiment.errors import SessionError
 from experiment.record.cues import cue_of
 from experiment.study.conditions import Condition
+from experiment.study.expected_cells import level_text
 from experiment.study.scenes import SceneShares
 from experiment.study.schema import Study
 from experiment.study.task import Task, draw_dots
@@ -23,7 +24,7 @@ _LINE = "#909090"
 def task_to_preview(study: Study, trial_set: TrialSet, levels: str | None, scene_id: str | None) -> Task:
     """`levels` is like `guided` or `viewing=guided,load=4`. The first trial that fits is taken."""
     shares = SceneShares(study)
-    wanted = {level.replace(" ", "").lower() for level in (levels or "").split(",")} - {""}
+    wanted = {level.replace(" ", "").casefold() for level in (levels or "").split(",")} - {""}
     for rotation in range(shares.rotations):
         for condition in shares.conditions:
             for scene in (
@@ -45,9 +46,7 @@ def task_to_preview(study: Study, trial_set: TrialSet, levels: str | None, scene
 
 
 def _names(condition: Condition, factors: dict[str, float | int | str]) -> set[str]:
-    levels = {
-        k: f"{v:g}" if isinstance(v, float) else str(v) for k, v in (factors | condition.levels).items()
-    }
+    levels = {factor: level_text(level) for factor, level in (factors | condition.levels).items()}
     return {
         name.replace(" ", "") for factor, level in levels.items() for name in (level, f"{factor}={level}")
     }
