@@ -19,9 +19,9 @@ def draw_blanks(design: Design, blank_s: float, rng: np.random.Generator) -> NDA
 
 
 def steps_through(blank: NDArray[np.bool_], motion: BlankMotion) -> NDArray[np.int64]:
-    """(frames,): each frame's place on the paths.
+    """(frames,): each frame's place on the paths. A rewind stops at their start.
 
     >>> steps_through(np.array([0, 0, 0, 1, 1, 0, 0], bool), "rewind").tolist()
     [0, 1, 2, 1, 0, 1, 2]
     """
-    return np.where(blank, {"move": 1, "pause": 0, "rewind": -1}[motion], 1).cumsum() - 1
+    return np.maximum(np.where(blank, {"move": 1, "pause": 0, "rewind": -1}[motion], 1).cumsum() - 1, 0)

@@ -56,6 +56,12 @@ def test_after_a_rewind_objects_show_again_what_came_before_the_blank():
             np.testing.assert_array_equal(scene.xy_deg[end : end + 53], scene.xy_deg[start - 54 : start - 1])
 
 
+def test_the_earliest_rewind_stops_at_the_start_of_the_paths():
+    design = Design(**SMALL, blank_s=0.6, blank_motion="rewind", duration_s=1.8)
+    for scene in generate(design).scenes.values():
+        assert np.linalg.norm(np.diff(scene.xy_deg, axis=0), axis=2).max() < 1.01 * 6 / 60
+
+
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
