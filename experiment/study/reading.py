@@ -102,7 +102,8 @@ def _value(node: yaml.Node, place: Place, lines: dict[Place, int], path: Path) -
         return mapping
     if isinstance(node, yaml.SequenceNode):
         typed = (node.start_mark.buffer or "")[node.start_mark.index : node.end_mark.index]
-        if node.flow_style and re.search(r"\d,\d", typed) and re.search(r"[,;]\s|;", typed):
+        innermost = node.flow_style and all(isinstance(child, yaml.ScalarNode) for child in node.value)
+        if innermost and re.search(r"\d,\d", typed) and re.search(r"[,;]\s|;", typed):
             raise StudyError(f"{where}: {typed} seems to have decimal commas. Write it like [2.8, 5.6].")
         for index, child in enumerate(node.value):
             if isinstance(child, yaml.MappingNode):

@@ -52,6 +52,7 @@ def test_the_built_in_studies_have_the_papers_sizes():
         ("procedure:\n  cue_s: 1,5", "decimals with a point"),
         ("procedure:\n  cue_s: 1:30", "valid number"),
         ("design:\n  speed_deg_s: [2,8, 5,6]", "decimal commas"),
+        ("design:\n  orbits: {centres_deg: [[-6,5, 6], [6, 6]]}", "decimal commas"),
         ("design:\n  load: [3, -1]", r"line 2, design.load: -1 "),
         ("display:\n  cue: #ff0000", "needs quotes"),
         ("name: a\nname: b", "line 2: `name` is also set on line 1"),
@@ -124,3 +125,8 @@ def test_picture_folders_are_found_beside_the_study_file(typed, tmp_path):
 def test_an_unknown_study_lists_the_built_in_ones():
     with pytest.raises(StudyError, match=r"discs.*occlusion"):
         load_study("disks")
+
+
+def test_pairs_without_spaces_are_no_decimal_commas(typed):
+    study = typed("design: {motion: orbit, load: 2, orbits: {radii_deg: 2, centres_deg: [[-6,6], [6,6]]}}")
+    assert study.design.orbits.centres_deg == ((-6, 6), (6, 6))
