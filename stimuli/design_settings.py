@@ -3,7 +3,6 @@
 import itertools
 import math
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -298,16 +297,3 @@ class DesignSettings(Settings):
         }
         names = (*FACTOR_NAMES, "speed_rev_s")
         return {name: getattr(condition, name) for name in names if not unused.get(name)}
-
-    def with_paths_from(self, folder: Path) -> Self:
-        """This design with the paths of its pictures and tables taken from `folder`, as for a study there."""
-
-        def resolved(settings: Settings, *names: str) -> dict[str, str]:
-            return {
-                name: str((folder / Path(path).expanduser()).resolve())
-                for name in names
-                if (path := getattr(settings, name)) and path != BUILT_IN_PICTURES
-            }
-
-        objects = self.objects.model_copy(update=resolved(self.objects, "source", "coco_images"))
-        return self.model_copy(update={"objects": objects, **resolved(self, "trajectories", "scenes_table")})

@@ -4,13 +4,13 @@ The mark is part of the setting's text, so it survives every copy. It spoils the
 loader that forgets `named` still finds no such file.
 """
 
-from collections.abc import Callable
 from pathlib import PurePath
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel
 
 from experiment.study.errors import StudyError
+from experiment.study.section import with_text
 
 Settings = TypeVar("Settings", bound=BaseModel)
 
@@ -21,14 +21,14 @@ _MARK = " (named by the data)"
 
 def from_data(settings: Settings) -> Settings:
     """Settings that came with data, with a mark on each file of code, at any depth."""
-    return _with_text(
-        settings, lambda text: text + _MARK if PurePath(text).suffix.lower() in CODE_SUFFIXES else text
+    return with_text(
+        settings, lambda text, _: text + _MARK if PurePath(text).suffix.lower() in CODE_SUFFIXES else text
     )
 
 
 def unmarked(settings: Settings) -> Settings:
     """The settings as they were stored: to write or compare them, or because the user has named them."""
-    return _with_text(settings, lambda text: text.removesuffix(_MARK))
+    return with_text(settings, lambda text, _: text.removesuffix(_MARK))
 
 
 def named(file: str, how: str) -> str:
@@ -39,14 +39,3 @@ def named(file: str, how: str) -> str:
             f"If you trust it, name it yourself: {how}"
         )
     return file
-
-
-def _with_text(value: Any, change: Callable[[str], str]) -> Any:
-    if isinstance(value, BaseModel):
-        changed = {name: new for name, old in value if (new := _with_text(old, change)) != old}
-        return value.model_copy(update=changed) if changed else value
-    if isinstance(value, dict):
-        return {key: _with_text(item, change) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_with_text(item, change) for item in value)
-    return change(value) if isinstance(value, str) else value

@@ -1,9 +1,9 @@
 """A study whose settings make sense together, and how a command finds one."""
 
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
-from pydantic import BaseModel, model_validator
+from pydantic import model_validator
 
 from experiment.study.code import unmarked
 from experiment.study.conditions import conditions_of
@@ -12,6 +12,7 @@ from experiment.study.errors import StudyError
 from experiment.study.procedure import COMPUTED_CUES
 from experiment.study.published_finding import FINDINGS
 from experiment.study.reading import read_settings
+from experiment.study.section import with_text
 from experiment.study.settings import StudySettings
 from stimuli.design_settings import BUILT_IN_PICTURES
 
@@ -62,19 +63,11 @@ def with_paths_from(study: Stated, folder: Path) -> Stated:
     """The study with absolute paths, in its levels too."""
     if (model := study.model.with_paths_from(folder)) is not study.model:
         study = study.model_copy(update={"model": model})
-    return _resolved(study, folder)
 
+    def resolved(text: str, place: tuple[str, ...]) -> str:
+        is_path = place[-1] in _PATHS and "details" not in place  # A detail may be called `source`.
+        if is_path and text.lower() not in _NO_PATHS:
+            return str((folder / Path(text).expanduser()).resolve())
+        return text
 
-def _resolved(value: Any, folder: Path, key: str = "") -> Any:
-    if key == "details":  # One may be called `source`.
-        return value
-    if isinstance(value, BaseModel):
-        changed = {name: new for name, old in value if (new := _resolved(old, folder, name)) != old}
-        return value.model_copy(update=changed) if changed else value
-    if isinstance(value, dict):
-        return {name: _resolved(item, folder, name) for name, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_resolved(item, folder) for item in value)
-    if key in _PATHS and isinstance(value, str) and value.lower() not in _NO_PATHS:
-        return str((folder / Path(value).expanduser()).resolve())
-    return value
+    return with_text(study, resolved)

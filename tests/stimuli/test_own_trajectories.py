@@ -23,8 +23,8 @@ def source(tmp_path):
 
 
 def own(folder, **settings):
-    design = Design(trajectories="trajectories.csv", scenes_table="scenes.csv", **settings)
-    return generate(design.with_paths_from(folder))
+    paths = {"trajectories": str(folder / "trajectories.csv"), "scenes_table": str(folder / "scenes.csv")}
+    return generate(Design(**paths, **settings))
 
 
 def test_scenes_go_through_the_tables_and_back_with_their_blanks_and_factors(source, tmp_path):

@@ -64,11 +64,6 @@ def test_own_pictures_are_trimmed_scaled_and_stored_with_the_set(folder, tmp_pat
     assert trial_set.credit == "Drawn by José"
 
 
-def test_paths_in_a_study_file_start_from_its_folder(folder):
-    assert design_from("own").with_paths_from(folder.parent) == design_from(folder.resolve())
-    assert Design().with_paths_from(folder) == Design()
-
-
 def test_too_few_pictures_are_refused(folder):
     with pytest.raises(StimulusError, match=r"holds 4 pictures.*needs 6"):
         generate(design_from(folder, 3, "same"))
