@@ -236,7 +236,7 @@ def _source(setup: Setup, presenter: Presenter, materials: Materials, warn: Warn
 
 
 def _opening(writer: SessionWriter) -> str:
-    session, waiting = writer.session, writer.remaining_today()
+    session, waiting = writer.session, writer.today(writer.remaining())
     keys = menu_keys(session.info.study)
     visit = f", {place}" if (place := group_and_visit(session.info, waiting[0].visit)) else ""
     return (

@@ -27,7 +27,7 @@ from experiment.record.errors import RecordError
 from experiment.record.groups import group_and_visit
 from experiment.record.materials import Materials
 from experiment.record.schedule import block_of, stretches
-from experiment.record.schema import PRACTICE_BLOCK, Planned, TrialRecord
+from experiment.record.schema import PRACTICE_BLOCK, Planned, TrialRecord, block_name
 from experiment.record.writer import SessionWriter
 
 _ANSWER_S = 5.0  # A guess at the drift check and the response, until the participant's own pace is known.
@@ -64,9 +64,7 @@ class Desk:
     ) -> None:
         self._console, self._writer, self._materials, self._presenter = console, writer, materials, presenter
         self.say, self._info = console.say, writer.session.info
-        visit = writer.remaining()[0].visit
-        self.today = [p for p in self._info.plan if p.visit == visit or self._info.rehearsal]
-        """The plan of the present visit. A rehearsal goes through all visits."""
+        self.today = writer.today(self._info.plan)
         self._names = showing_names(writer.session, writer.finished)
         self._flags = writer.session.flags()
         self._inbox: deque[Order] = deque()
@@ -273,7 +271,3 @@ class Desk:
         row = {"name": trial_name(trial.block, trial.trial), **asdict(quality), **asdict(performance)}
         self._console.post(f"trial/{trial.tag}", row | trial.model_dump(include={"tag", "block", "trial"}))
         return describe_trial(trial, quality, performance)
-
-
-def block_name(number: int) -> str:
-    return "Practice" if number == PRACTICE_BLOCK else f"Block {number}"

@@ -11,7 +11,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, field_validator
 
 from experiment.flow.presenter import Request
-from experiment.record.schema import PRACTICE_BLOCK
+from experiment.record.schema import PRACTICE_BLOCK, block_name
 
 State = Literal[
     "reading",
@@ -94,7 +94,7 @@ class Block:
 
     @property
     def name(self) -> str:
-        return "The practice" if self.practice else f"Block {self.number}"
+        return block_name(self.number)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from calibration.gate import Validation, judge
-from experiment.flow.desk import Console, Desk, block_name
+from experiment.flow.desk import Console, Desk
 from experiment.flow.example import Examples
 from experiment.flow.instructions import Briefing, viewing_text
 from experiment.flow.presenter import Paused, Presenter, Quit, Request
@@ -26,7 +26,7 @@ from experiment.operator.quality import assess, describe, describe_staircases
 from experiment.record.errors import RecordError
 from experiment.record.materials import Materials
 from experiment.record.schedule import block_of
-from experiment.record.schema import PRACTICE_BLOCK, Planned, TrialRecord
+from experiment.record.schema import PRACTICE_BLOCK, Planned, TrialRecord, block_name
 from experiment.record.writer import SessionWriter, answered
 from experiment.study.conditions import conditions_of
 from experiment.study.schema import Study

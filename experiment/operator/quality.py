@@ -12,7 +12,7 @@ from calibration.screen import Screen
 from experiment.operator.performance import Performance, assess_performance
 from experiment.record.materials import Materials
 from experiment.record.schedule import staircase_after, standing
-from experiment.record.schema import PRACTICE_BLOCK, Planned, SessionInfo, TrialRecord
+from experiment.record.schema import PRACTICE_BLOCK, Planned, SessionInfo, TrialRecord, block_name
 from experiment.record.session import Session
 from stimuli.reading.text import count
 from stimuli.trial_set import TrialSet
@@ -76,8 +76,7 @@ def showing_names(session: Session, finished: Sequence[TrialRecord]) -> dict[str
     names = {}
     for event in session.events():
         if event.kind == "trial_announced":
-            block = event.details.get("block")
-            place = "the practice" if block == PRACTICE_BLOCK else f"block {block}"
+            place = block_name(event.details.get("block")).lower()
             names[str(event.details.get("tag"))] = f"A stopped trial of {place}"
     return names | {trial.tag: trial_name(trial.block, trial.trial) for trial in finished}
 

@@ -23,6 +23,11 @@ EYE_TRACKERS: frozenset[GazeKind] = frozenset({"eyelink", "lsl"})
 PRACTICE_BLOCK = 0
 
 
+def block_name(number: object) -> str:
+    """What the operator calls a block, at the start of a sentence."""
+    return "The practice" if number == PRACTICE_BLOCK else f"Block {number}"
+
+
 def now() -> datetime:
     """The local time, with its offset from UTC."""
     return datetime.now().astimezone()

@@ -1,5 +1,6 @@
 """Add to a session, trial by trial. Only the holder of the participant's lock has a writer."""
 
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import Any
 
@@ -61,10 +62,10 @@ class SessionWriter:
         """What is still to be shown, in order."""
         return remaining(self.session.info, self.standing, (index for index, _ in self._begun))
 
-    def remaining_today(self) -> list[Planned]:
-        """The part of that which belongs to the first unfinished visit. A rehearsal goes through them all."""
-        waiting = self.remaining()
-        return [p for p in waiting if p.visit == waiting[0].visit or self.session.info.rehearsal]
+    def today(self, trials: Iterable[Planned]) -> list[Planned]:
+        """Those that belong to the first unfinished visit. A rehearsal goes through all visits."""
+        visit = self.remaining()[0].visit
+        return [planned for planned in trials if planned.visit == visit or self.session.info.rehearsal]
 
     def false_starts(self, planned: Planned) -> int:
         """How often this trial was begun before, however that ended. Its files count where a log is lost."""
