@@ -69,7 +69,7 @@ def generate_one(
     """One new scene, the same for the same arguments, as a set of its own that holds its pictures.
 
     `speed` is in the unit of `design.speed_name`. `levels` fixes other factors, such as `{"load": 4}`, and
-    chance picks the rest. Store the result with `write_trial_set`, and add it with `TrialSet.including`.
+    chance picks the rest. A session stores the result with `packed`.
 
     >>> generate_one(Design(), "a01", seed=7, speed=6.5, levels={"load": 4}).scenes["a01"].factors
     {'load': 4, 'speed_deg_s': 6.5}

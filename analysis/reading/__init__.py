@@ -1,1 +1,1 @@
-"""From files to raw trials: session records, plain tables, and other labs' own files."""
+"""From files to raw trials: session records, plain tables and BIDS exports."""

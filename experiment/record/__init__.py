@@ -1,1 +1,1 @@
-"""The session record: what a data folder holds, the order of trials, and the score."""
+"""The data folder and its sessions: how they are planned, written, read, merged and backed up."""

@@ -1,1 +1,1 @@
-"""Plain tables: reading them as people save them, and writing them so that text stays text."""
+"""Read plain tables as people save them."""
