@@ -20,6 +20,7 @@ from analysis.importing.rows import LOST, degrees, groups, seconds
 from calibration import trace
 from calibration.arrays import FloatArray
 from calibration.trace import GazeTrace
+from stimuli.reading.text import count
 
 MARGIN_S = 0.5
 _FASTEST_HZ = 5000
@@ -38,6 +39,8 @@ class _Showing(NamedTuple):
     onset: float
     length_s: float | None
     """None if all the rows are this trial's."""
+    doubtful: bool = False
+    """Whether the rows may hold a second showing."""
 
 
 def tabled_gaze(
@@ -50,6 +53,7 @@ def tabled_gaze(
 ) -> Iterator[TrialGaze]:
     """A table with no trial numbers is cut at its messages, or at the onsets in the trials table."""
     messages = cache(partial(onset_messages, part=part, naming=naming))
+    doubted: list[Key] = []
     for path, ids, rows in groups(folder, part, naming, notices):
         if "duration" in rows:
             rows = rows.assign(end=rows["start"] + rows["duration"])
@@ -61,7 +65,8 @@ def tabled_gaze(
             showings = _by_messages(said, ids, part, naming, end_s, path)
         else:
             showings = _by_columns(rows, ids, part, naming, trials, end_s, path, notices)
-        for key, onset, length_s in showings:
+        for key, onset, length_s, doubtful in showings:
+            doubted += [key] * doubtful
             if trials and key not in trials:
                 yield TrialGaze(key, path, None, {})
                 continue
@@ -89,6 +94,12 @@ def tabled_gaze(
                 fixations = trace.Fixations(start_s[seen], stop_s[seen], xy_deg[seen])
                 found = GazeTrace(np.empty(0), np.empty((0, 2)), fixations)
             yield TrialGaze(key, path, found, {})
+    if doubted:
+        notices.append(
+            f"{part.files}: {count(len(doubted), 'trial')}, such as {named(doubted[0])}, may have been shown "
+            "twice: the rows pause, and then go on for as long as the motion. If only samples were lost, all "
+            "is well. Otherwise the first row is not the onset, so give an `onset` column or message."
+        )
 
 
 def _by_columns(
@@ -105,14 +116,29 @@ def _by_columns(
     for key in [key for key in trials if key[0] == ids["participant"]] if uncut else [naming.key(ids, path)]:
         if trials and key not in trials:
             yield _Showing(key, math.nan, None)
-        elif trials.get(key, {}).get("repeated") and part.onset != "column":
+            continue
+        trial, where = trials.get(key, {}), f"{path}: {named(key)}"
+        onset, signs = onset_of(rows, trial, part, where), 0
+        if trial and part.onset == "first_row":
+            signs = _signs_of_a_rerun(seconds(rows["time"], onset, part), end_s[key])
+        if signs == 2 or (trial.get("repeated") and part.onset != "column"):
             notices.append(
-                f"{path}: {named(key)} was shown twice, and only an `onset` column or message could tell "
-                "which showing this gaze is of. It is left out."
+                f"{where} {'was' if trial['repeated'] else 'seems to have been'} shown twice, and only an "
+                "`onset` column or message could tell which showing this gaze is of. It is left out."
             )
         else:
-            onset = onset_of(rows, trials.get(key, {}), part, f"{path}: {named(key)}")
-            yield _Showing(key, onset, end_s[key] if uncut else None)
+            yield _Showing(key, onset, end_s[key] if uncut else None, doubtful=bool(signs))
+
+
+def _signs_of_a_rerun(time_s: FloatArray, end_s: float) -> int:
+    """0 to 2, for a pause in the rows that leaves room for a whole showing after it.
+
+    One sign is that the pause cuts the motion short, and the other that it is longer than the motion. Lost
+    samples before a slow answer can give either, but seldom both.
+    """
+    pause_s, whole_s = np.diff(time_s), end_s - MARGIN_S
+    room = (pause_s > MARGIN_S) & (time_s[-1:] - time_s[1:] + time_s[:1] > whole_s)
+    return int(np.sum([time_s[:-1] < whole_s, pause_s > end_s], axis=0)[room].max(initial=0))
 
 
 def _by_messages(

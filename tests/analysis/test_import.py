@@ -320,6 +320,26 @@ def test_a_repeated_trials_gaze_is_left_out_where_its_showing_is_unknown(lab):
     ]
 
 
+@pytest.mark.parametrize(
+    ("stretches_s", "said", "kept"),
+    [
+        pytest.param([(0, 2), (20, 23)], "trial 2 seems to have been shown twice", False, id="shown later"),
+        pytest.param([(0, 1), (3, 6)], "may have been shown twice", True, id="shown again at once"),
+        pytest.param([(0, 3), (20, 23)], "may have been shown twice", True, id="whole, then again"),
+        pytest.param([(0, 0.2), (2, 3)], None, True, id="lost samples"),
+        pytest.param([(0, 1), (1.3, 2.9), (3.2, 8), (10, 20)], None, True, id="blinks and a slow answer"),
+    ],
+)
+def test_a_first_row_is_not_trusted_where_a_trials_rows_begin_again(lab, stretches_s, said, kept):
+    time_s = np.concatenate([np.arange(*stretch, 0.004) for stretch in stretches_s])
+    second = pd.DataFrame({"Trial": 2, "Timestamp": 5e4 + 1000 * time_s, "GazeX": 0.5, "GazeY": 0.5})
+    save(lab / "samples/s02.tsv", pd.concat([samples(1), samples(3), second.assign(Validity=0)]))
+    gaze = {"columns": {"trial": "Trial", "time": "Timestamp", "x": "GazeX", "y": "GazeY"}}
+    notices = run(lab, gaze=gaze | {"onset": "first_row"})
+    assert said in notices if said else "twice" not in notices
+    assert bool(list(open_source(lab.parent / "tables").trials_of("s02"))[1].trace) == kept
+
+
 def test_an_import_replaces_an_earlier_one_but_joins_no_other_tables(lab):
     run(lab)
     run(lab, recordings=None)
