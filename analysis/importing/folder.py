@@ -17,6 +17,7 @@ from analysis.importing.gaze import TrialGaze, tabled_gaze
 from analysis.importing.ids import Key, Naming, named, require_same_count
 from analysis.importing.map import FileSet, Map, MapScreen
 from analysis.importing.recordings import recorded_gaze
+from analysis.reading.tables.folder import FILE_STEMS
 from analysis.reading.tables.gaze import GAZE_PARTS
 from analysis.sources import open_source
 from analysis.writing.exchange.plain_tables import TablesInParts, write_trajectories
@@ -27,20 +28,10 @@ from calibration.trace import GazeTrace, on_screen
 from experiment.study.reading import read_settings
 from experiment.study.schema import load_study
 from stimuli.reading.text import count
+from stimuli.trial_set import TRIAL_SET_FOLDER
 
 PICTURE = "alignment.png"
-_READ_WITH_TABLES = (
-    "trajectories",
-    "trials",
-    "gaze",
-    GAZE_PARTS,
-    "fixations",
-    "flips",
-    "scenes",
-    "study",
-    "sessions",
-    "trial_set",
-)
+_READ_WITH_TABLES = (*FILE_STEMS, GAZE_PARTS, TRIAL_SET_FOLDER, "sessions")
 
 
 def import_folder(folder: Path, map_path: Path, out: Path, study: str | None = None) -> tuple[str, list[str]]:

@@ -11,20 +11,10 @@ Claim the place before the work, and write through it afterwards:
 from pathlib import Path
 
 from analysis.errors import AnalysisError
+from analysis.reading.tables.folder import FILE_STEMS
 from experiment.record.results import Result, require_writable, result_file, result_folder
 
-_INPUTS = (
-    "trajectories",
-    "trials",
-    "gaze",
-    "fixations",
-    "flips",
-    "scenes",
-    "study",
-    "layout",
-    "protocols",
-    "log",
-)
+_INPUTS = (*FILE_STEMS, "layout", "log")
 _RAW_FOLDERS = ("sessions", "trial_set", "changes", "gaze_parts", "sourcedata")
 
 

@@ -349,6 +349,13 @@ def test_an_import_replaces_an_earlier_one_but_joins_no_other_tables(lab):
         run(lab, recordings=None)
 
 
+@pytest.mark.parametrize("name", ["probe_dots.csv", "cue_paths.parquet", "protocols.json"])
+def test_an_import_joins_nothing_that_an_export_left(lab, name):
+    save(lab.parent / "tables" / name, "left over")
+    with pytest.raises(RecordError, match=f"{name}: exists"):
+        run(lab, recordings=None)
+
+
 def test_trials_that_do_not_pair_up_are_named(lab):
     save(lab / "eye/s02.asc", asc([(0, 1), (1, 2), (50, 3)]))
     notices = run(lab)

@@ -53,6 +53,8 @@ _TABLES = (
     *(f"{name}_paths" for name in PATHS),
 )
 _STUDY = "study.yaml"
+FILE_STEMS = (*_TABLES, Path(_STUDY).stem, Path(PROTOCOLS_FILE).stem)
+"""The files that make up one dataset, without their endings. A layout only says how to analyse it."""
 _NEEDED = "Plain tables need trajectories and trials, as CSV or Parquet."
 _SAVED_AS = re.compile(r"(?!\._|~\$).*\.(csv|tsv|parquet|txt|xlsx?|ods|numbers|ya?ml)(\.\w+)?", re.IGNORECASE)
 """A second ending is that of an archive, or of a download or sync that is not finished."""
