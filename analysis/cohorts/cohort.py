@@ -196,8 +196,12 @@ class Cohort:
     def subset(self, keep: ArrayLike) -> Self:
         """The trials that a mask, or a list of row numbers, picks."""
         rows = np.arange(len(self.gaze))[np.asarray(keep)]
+        layout = self.layout
+        if "staircase" in self.trials and (named := self.trials["staircase"].notna()).any():
+            layout = replace(layout, adapted_speed=layout.adapted_speed and bool(named.iloc[rows].any()))
         return replace(
             self,
+            layout=layout,
             trials=self.trials.iloc[rows].reset_index(drop=True),
             gaze=[self.gaze[row] for row in rows],
             selected=[self.selected[row] for row in rows],

@@ -9,6 +9,7 @@ import pandas as pd
 from analysis.layout import Layout
 from analysis.population import REFERENCE_SEED, expectations
 from analysis.report.evidence import Evidence
+from analysis.statistics.adaptation import without_search
 from analysis.statistics.anova import Anova
 from analysis.statistics.contrasts import questions
 from analysis.statistics.effects import effect_name
@@ -40,6 +41,7 @@ def design_tests(evidence: Evidence, *, simulated: bool) -> Iterator[DesignTest]
         trials.groupby(["participant", *layout.set_factors], observed=True)
     ):
         return
+    trials = without_search(trials).dropna(subset="accuracy")
     plan = expectations(evidence.cohort.study, evidence.cohort.trials.loc[trials.index])
     plan = plan.assign(share=plan["share"] * simulated)
     yield from _expected_tests(trials.assign(value=trials["accuracy"]), plan, layout, evidence, simulated)

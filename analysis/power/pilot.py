@@ -56,7 +56,7 @@ def pilot_grids(trials: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, pd.
     """`accuracy` and `model_accuracy` by participant and scene, for those whom a report would compare."""
     known = comparable(paired(trials))
     if not shares_scenes(known) or known["scene"].nunique() < 2:
-        raise NotComputable("A pilot's participants must have seen the same scenes, and at least two.")
+        raise NotComputable("The participants must have seen the same scenes, and at least two.")
     values = known[["accuracy", "model_accuracy"]]
     if "probed" in known:  # A hard probe is hard for the model too, which would pass for poor gaze.
         means = values.groupby([known["scene"], known["probed"].fillna("")]).transform("mean")

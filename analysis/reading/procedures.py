@@ -85,6 +85,8 @@ def _viewing(done: FinishedTrial) -> Facts:
     facts: Facts = {"gaze_rule": procedure.viewing}
     if done.record.compliance is not None:
         facts["compliance"] = done.record.compliance
+    if procedure.central_fixation == "requeue":
+        facts["requeued_once"] = float(done.requeued_once)
     if procedure.contingent != "off":
         facts |= {"mask_kind": procedure.contingent, "mask_radius_deg": procedure.contingent_radius_deg}
     return facts

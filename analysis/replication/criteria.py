@@ -23,7 +23,8 @@ class Check:
 
     @property
     def met(self) -> NDArray[np.bool_]:
-        return (self.low <= self.value) & (self.value <= self.high)
+        value = np.round(self.value, 12)  # Or 0.8 − 0.75 would be over 0.05.
+        return (round(self.low, 12) <= value) & (value <= round(self.high, 12))
 
     @property
     def bounds(self) -> str:

@@ -51,7 +51,10 @@ def _accuracy(done: Responses) -> Sums:
 
 
 def _objects_tracked(done: Responses) -> Sums:
-    """The m for which found = m + (load − m)² / (objects − m), after Hulleman (2005)."""
+    """The m for which found = m + (load − m)² / (objects − m), after Hulleman (2005).
+
+    It is a ratio of sums, so that it can be pooled over trials. Above chance it equals `tracked_of_found`.
+    """
     load, objects = done.scene.load, len(done.scene.is_target)
     found = done.accuracy * load
     return found * objects - load**2, objects + found - 2 * load

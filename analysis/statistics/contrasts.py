@@ -208,14 +208,14 @@ def _in_data(word: str, stated: Mapping[str, float], result: Anova) -> tuple[str
         name for name in result.levels if word.casefold() in (name.casefold(), factor_title(name).casefold())
     )
     if (factor := next(named, None)) is None:
-        raise NotComputable(f"No factor called {word} varies.")
+        raise NotComputable(f"That measure has no factor called {word} that varies.")
     if factor not in (*result.between, *result.within):
         raise NotComputable(f"{word} is not tested: {result.left_out[factor,]}.")
     levels = {level_text(level).casefold(): level for level in result.levels[factor]}
     weights = {level.casefold().removesuffix(".0"): weight for level, weight in stated.items() if weight}
     if not weights.keys() <= levels.keys():
         had = ", ".join(map(level_text, levels.values()))
-        raise NotComputable(f"It weighs a level that the data lack. The levels of {word} are {had}.")
+        raise NotComputable(f"It weighs a level that the measure lacks. The levels of {word} are {had}.")
     even = sum(weights.values()) / len(weights)  # Thirds are typed as 0.33.
     return factor, {level: weights[text] - even for text, level in levels.items() if text in weights}
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.cohorts.cohort import USABLE
 from analysis.layout import Layout
+from analysis.statistics.adaptation import searching
 from analysis.statistics.design import peers
 from experiment.study.columns import IDS
 from experiment.study.settings import Exclusion
@@ -78,7 +79,7 @@ def _cut_short(
     for name in layout.blocked:
         yield name, _share_of_usual(left, [alike[left.index], left[name]]) < share
     if "staircase" in done:
-        steps = done[done["staircase"].notna() & (done.get("staircase_adapts", 1) != 0)]
+        steps = done[searching(done)]
         shares = _share_of_usual(steps, [steps["staircase"]], steps.get("staircase_trials"))
         yield "staircase", shares.reindex(left.index) < share
 

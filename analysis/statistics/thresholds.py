@@ -9,6 +9,7 @@ from scipy.special import ndtr, ndtri
 
 from analysis.errors import NotComputable
 from analysis.layout import SPEED_FACTOR, SPEED_FACTORS, TURNS_FACTOR, Layout
+from analysis.statistics.adaptation import searching
 from analysis.statistics.design import SPEED, TURNS, factor_title, level_text
 from calibration.arrays import FloatArray
 from experiment.study.contradictions import LEAST_ABOVE_CHANCE
@@ -26,8 +27,7 @@ GUESSABLE = "the accuracy that was sought needs no tracking"
 def staircase_trials(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """The trials that led to a threshold, with their `staircase`, `step` in it, and `staircase_level`."""
     if "staircase" in trials and trials["staircase"].notna().any():
-        steps = trials[trials["staircase"].notna()]
-        steps = steps[steps["staircase_adapts"] != 0] if "staircase_adapts" in steps else steps
+        steps = trials[searching(trials)]
     elif layout.adapted_speed and SPEED in trials:
         others = layout.set_factors
         steps = trials[trials["accuracy"].notna() & (trials[SPEED] > 0)]

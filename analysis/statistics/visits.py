@@ -7,6 +7,7 @@ import pandas as pd
 
 from analysis.errors import NotComputable
 from analysis.layout import Layout
+from analysis.statistics.adaptation import own_speed
 from analysis.statistics.design import VISIT, level_text
 from analysis.statistics.effects import measures_in
 from analysis.statistics.link import MIN_PARTICIPANTS, correlation_test
@@ -16,11 +17,12 @@ def visit_reliability(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
     """For each measure and pair of visits, Pearson's `r` over people, and `icc`: ICC(3,1), for consistency.
 
     Each condition's mean is removed first, so neither practice nor a difference between groups counts.
+    Accuracy counts only at speeds that the design set.
     """
-    adapted, factors = layout.adapted_speed, layout.set_factors
+    factors, measures = layout.set_factors, measures_in(trials, layout)
     between = [name for name in layout.between if name in factors]
     removed = len(trials[between].drop_duplicates()) - 1 if between else 0
-    measures = [name for name in measures_in(trials, layout) if not (adapted and name == "accuracy")]
+    trials = trials.assign(accuracy=trials["accuracy"].where(own_speed(trials, layout).isna()))
     own = trials[measures] - trials.groupby(list(factors))[measures].transform("mean")
     means = own.groupby([trials["participant"], trials[VISIT]]).mean().unstack()
     rows = []

@@ -29,6 +29,8 @@ class FinishedTrial:
     """Its `answer`, `n_correct` of `asked`, `dots`, `compliance` and timing."""
     notes: tuple[str, ...] = ()
     """One for each time that it was flagged."""
+    requeued_once: bool = False
+    """Whether an earlier showing does not count, because fixation was broken."""
 
     @property
     def factors(self) -> dict[str, float | int | str]:
@@ -54,6 +56,7 @@ def finished_trials(session: Session, trial_set: TrialSet, notices: list[str]) -
     except RecordError as error:
         flags = {}
         notices.append(f"The operator's flags for participant {session.participant} are unknown. {error}")
+    requeued = {(record.planned, record.attempt) for record in finished if record.requeued}
     analysed = {record.tag for record in records}
     notices += [
         f"The operator flagged a trial of participant {session.participant} that was practice, stopped or "
@@ -80,7 +83,13 @@ def finished_trials(session: Session, trial_set: TrialSet, notices: list[str]) -
                 notices.append(
                     f"Trial {record.trial} of participant {session.participant} is flagged. {_SEE_LOG}"
                 )
-            yield FinishedTrial(session.info.plan[record.planned or 0], task, record, notes)
+            yield FinishedTrial(
+                session.info.plan[record.planned or 0],
+                task,
+                record,
+                notes,
+                (record.planned, record.attempt) in requeued,
+            )
 
 
 def _agree(task: Task, record: TrialRecord) -> bool:

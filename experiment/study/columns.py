@@ -127,6 +127,7 @@ _DECLARED = (
     Column("gaze_rule", "fact", "What the eyes were told to do", kind="word",
            choices=("free", "fixed", "guided")),
     Column("compliance", "fact", "In fixed and guided viewing, the share of valid gaze near the cross"),
+    Column("requeued_once", "fact", "Whether it came again because fixation was broken", kind="0 or 1"),
     Column("mask_kind", "fact", "What was centred on gaze", kind="word", choices=("window", "scotoma")),
     Column("mask_radius_deg", "fact", "The radius of the window or scotoma", "Mask radius", "°"),
     Column("dots_shown", "fact", "Probe dots during the motion"),

@@ -6,6 +6,9 @@ import sys
 import numpy as np
 import pytest
 
+from analysis.report.evidence import gather
+from analysis.report.sections.instructed import instructed_section
+from analysis.sources import load_cohort
 from experiment.errors import SessionError
 from tests.experiment.sessions import once
 from tests.experiment.stand_in_display import Participant, StandInStage, is_moving
@@ -264,6 +267,9 @@ def test_a_broken_trial_is_requeued_once_at_the_end_of_its_block(lab):
     (first, second), _ = lab.session.info.blocks
     shown = [(t.scene, t.fixation_broken, t.requeued, t.repeated) for t in lab.session.trials()[:3]]
     assert shown == [(first, True, True, False), (second, False, False, False), (first, True, False, True)]
+    evidence = gather(load_cohort(lab.data.path), runs=2, gazes=["own"])
+    assert evidence.recorded.trials["requeued_once"].tolist() == [0, 1, 0, 0]
+    assert "leaves out the first showing of 1 of 4 trials" in instructed_section(evidence).findings[0].plain
 
 
 def test_the_simulated_participant_needs_nobody_and_beats_chance(lab):

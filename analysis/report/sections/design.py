@@ -1,5 +1,6 @@
 """What the experiment's factors did, and whether the model agrees."""
 
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from analysis.report.sections.design_words import Outcome, Row
 from analysis.report.wording import capital, factor_words, listed
 from analysis.statistics import effects
 from analysis.statistics.accuracy import side_by_side
+from analysis.statistics.adaptation import evened_out, searching, without_search
 from analysis.statistics.anova import Anova
 from analysis.statistics.contrasts import contrasts_table, means_table
 from analysis.statistics.design import factor_title, level_text
@@ -36,13 +38,18 @@ def design_section(evidence: Evidence, published: Published) -> Section:
             "People had speeds of their own, as from a staircase. That evens out accuracy, so a harder "
             "condition can show as a lower speed instead. Speed is tested as a measure, and not as a factor."
         )
+    trials = without_search(evidence.trials)
+    if trials["accuracy"].count() < evidence.trials["accuracy"].count():
+        section.say(
+            "These tests of accuracy leave out the trials on which a staircase searched for the speed."
+        )
     names = listed(f"“{name}”" for name, _ in weights_by_factor(planned))
     with section.attempt("The tests of the design" + f", and so {names}" * bool(names)):
-        anovas = effects.design_anovas(evidence.trials, evidence.layout)
+        anovas = effects.design_anovas(trials, evidence.layout)
         _left_out(section, anovas)
         table = effects.effects_table(anovas)
-        if "accuracy" in anovas and evidence.trials[["accuracy", "model_accuracy"]].notna().all(axis=1).any():
-            table = table.merge(effects.model_effects(evidence.trials, evidence.layout), "left")
+        if "accuracy" in anovas and trials[["accuracy", "model_accuracy"]].notna().all(axis=1).any():
+            table = table.merge(effects.model_effects(trials, evidence.layout), "left")
         section.table(
             "effects",
             "Analyses of variance over participants, on these scenes, with Greenhouse and Geisser's "
@@ -67,7 +74,7 @@ def design_section(evidence: Evidence, published: Published) -> Section:
             for name, result in anovas.items()
             if name in effects.OUTCOMES
         }
-        _outcome_findings(section, evidence, of_outcomes)
+        _outcome_findings(section, trials, evidence, of_outcomes)
         _gaze_finding(section, table)
         if "model_predicts" in table and len(
             wrong := table[table["found"] & (table["model_predicts"] == "backwards")]
@@ -101,31 +108,42 @@ def _left_out(section: Section, anovas: dict[str, Anova]) -> None:
         section.say(f"Not everyone had every level, so the test of {listed(names)} uses only {levels}.")
 
 
-def _outcome_findings(section: Section, evidence: Evidence, results: dict[str, Results]) -> None:
+def _outcome_findings(
+    section: Section, trials: pd.DataFrame, evidence: Evidence, results: dict[str, Results]
+) -> None:
     """The study's questions first, and then the effects that it is most likely to be about."""
-    layout, trials = evidence.layout, evidence.trials
-    adapted, ranks = layout.adapted_speed, iter([Rank.DESIGN] * _MOST_MAIN)
+    layout, ranks = evidence.layout, iter([Rank.DESIGN] * _MOST_MAIN)
     quoted: dict[str, list[Term]] = {name: [] for name in results}
-    # Where all trials adapt, accuracy is held even, and the section on thresholds answers the questions.
-    answers = "accuracy" in results and (
-        not adapted or (trials.get("staircase_adapts", pd.Series()) == 0).any()
+
+    def evened(levels: Mapping[str, Collection]) -> bool:
+        return layout.adapted_speed and evened_out(trials, layout, levels)
+
+    def left_to_thresholds(levels: Mapping[str, Collection]) -> bool:
+        """Groups may have been treated differently after their search, which no threshold would show."""
+        return evened(levels) and not (levels.keys() <= set(layout.between) and at_threshold.any())
+
+    at_threshold = trials.reindex(columns=["staircase"])["staircase"].notna() & ~searching(trials)
+    asked = (
+        results["accuracy"].of_questions(section, skip=left_to_thresholds) if "accuracy" in results else {}
     )
-    asked = results["accuracy"].of_questions(section) if answers else {}
+    for term in asked:
+        if set(term) <= set(layout.between) and evened({name: layout.levels[name] for name in term}):
+            asked[term] = _with_note(asked[term])
     section.findings += asked.values()
     quoted["accuracy"] = list(asked)
     rows = [row for each in results.values() for row in each.effects.to_dict("records")]
-    for row in sorted(rows, key=lambda row: _interest(row, adapted)):
+    for row in sorted(rows, key=lambda row: _interest(row, layout.adapted_speed)):
         if " × " in row["effect"] and row["p_holm"] > ALPHA:
             continue
         term, finding = results[row["measure"]].of_effect(row)
-        if adapted and row["measure"] == "accuracy":
-            note = " Speed was adapted, which evens out accuracy."
-            finding = replace(finding, plain=finding.plain + note, detail=finding.detail + note)
+        on_speed = row["measure"] in effects.SPEEDS or evened({name: layout.levels[name] for name in term})
+        if on_speed and row["measure"] == "accuracy":
+            finding = _with_note(finding)
         if any(set(term) <= set(own) for own in asked):
             rank = None  # The question has said it.
         elif term == (layout.gaze_set_by,):
             rank = Rank.ASSIGNED_GAZE
-        elif adapted and not answers:
+        elif on_speed:
             rank = Rank.SPARE
         else:
             rank = next(ranks, Rank.SPARE) if row["found"] or row["effect"] not in _EXPECTED else Rank.SPARE
@@ -133,11 +151,19 @@ def _outcome_findings(section: Section, evidence: Evidence, results: dict[str, R
         section.findings.insert(place, replace(finding, rank=rank))
         if rank and len(term) < 3:
             quoted[row["measure"]].append(term)
-    # The figure of accuracy by factor has the main effects' means already, unless it leaves trials out.
-    drawn = side_by_side(trials)["accuracy"].count() == trials["accuracy"].count()
+    # The figure of accuracy by factor has the main effects' means already, unless it is of other trials.
+    drawn = (
+        len({each["accuracy"].count() for each in (side_by_side(evidence.trials), evidence.trials, trials)})
+        == 1
+    )
     for name, each in results.items():
         terms = [term for term in quoted[name] if not (name == "accuracy" and drawn and len(term) == 1)]
         each.draw(section, f"effects_on_{name}", terms)
+
+
+def _with_note(finding: Finding) -> Finding:
+    note = " Speed was adapted, which evens out accuracy."
+    return replace(finding, plain=finding.plain + note, detail=finding.detail + note)
 
 
 def _gaze_finding(section: Section, table: pd.DataFrame) -> None:

@@ -1,6 +1,6 @@
 """The findings on one measure of how well people did: the study's questions, and the design's effects."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -22,7 +22,7 @@ from analysis.statistics.contrasts import Contrast, cell_means, contrasts_of, in
 from analysis.statistics.design import GROUP, VISIT, at_levels, factor_title, level_text
 from analysis.statistics.effects import effect_name
 from analysis.statistics.link import ALPHA
-from analysis.statistics.scores import Term
+from analysis.statistics.scores import Term, Weights
 from analysis.writing.figures import measures as figures
 from experiment.study.questions import Planned, weights_by_factor
 
@@ -38,14 +38,19 @@ class Results:
     contrasts: pd.DataFrame
     planned: Planned
 
-    def of_questions(self, section: Section) -> dict[Term, Finding]:
+    def of_questions(
+        self, section: Section, skip: Callable[[Weights], bool] = lambda _: False
+    ) -> dict[Term, Finding]:
         """A finding for each effect that has planned contrasts. The section is told of any that failed."""
         asked, unusable = questions(self.outcome.result, self.planned)
+        asked = [contrast for contrast in asked if not skip(contrast.weights)]
         answered = self._with_rows(asked)
         for contrast in asked:
             if not any(contrast is each for each, _ in answered):
                 unusable[contrast.name] = "Too few participants have the conditions that it takes."
-        section.parts += [Omission(f"The contrast “{name}”", why) for name, why in unusable.items()]
+        section.parts += [
+            Omission(f"The contrast “{name}”, in {self.outcome.words}", why) for name, why in unusable.items()
+        ]
         terms = dict.fromkeys(contrast.term for contrast, _ in answered)
         return {term: self._question([pair for pair in answered if pair[0].term == term]) for term in terms}
 
@@ -62,7 +67,7 @@ class Results:
             f"({p_value(row['p_holm'])})." * bool(row["found"] and row["p_holm"] > ALPHA),
         )
         doubt = extrapolation_words(outcome, own)
-        notes = [self._twins(term, result.partly.get(term, {}))]
+        notes = [self._twins(term, result.partly.get(term, {}) if len(term) > 1 else {})]
         if len(term) > 1:
             factors = listed(map(factor_title, term))
             answer = f"The effects of {factors} on {measure} depended on each other."

@@ -20,7 +20,7 @@ def told_where_to_look(evidence: Evidence) -> bool:
 
 
 def instructed_section(evidence: Evidence) -> Section:
-    """Over every recorded trial, since the exclusion rules may drop the very ones that went wrong."""
+    """Before the exclusion rules, since those may drop the very ones that went wrong."""
     section = Section("instructed", "Did people look where they were told to?")
     with section.attempt("How well people kept to the cross or cue"):
         trials = evidence.recorded.trials
@@ -50,6 +50,11 @@ def instructed_section(evidence: Evidence) -> Section:
         detail = f"For the person who did worst it was {percent(table['least'].min())}."
         if broken := int(np.sum(trials.get("fixation_broken", False))):
             detail += f" Fixation was broken on {broken} of {count(len(trials), 'trial')}, which count here."
+        if again := int(np.sum(trials.get("requeued_once", 0))):
+            detail += (
+                f" That leaves out the first showing of {again} of {count(len(trials), 'trial')}, which came "
+                "again because fixation was broken."
+            )
         rank = Rank.ASSIGNED_GAZE if evidence.layout.gaze_set_by else Rank.DESIGN
         finding = Finding("compliance", section.title, answer, detail, plain=f"{answer} {detail}", rank=rank)
         section.findings.append(finding.sized("share of time", table.iloc[0], "compliance"))

@@ -79,6 +79,10 @@ def _where(levels: pd.DataFrame) -> str:
     return ", or ".join(" and ".join(f"{name} was {level}" for name, level in row.items()) for row in rows)
 
 
+def _adaptive(study: Study) -> list[bool]:
+    return [each.procedure.adaptive for each in conditions_of(study)]
+
+
 def _session(cohort: Cohort) -> str:
     protocols = [cohort.protocols[name] for name in cohort.trials["participant"].unique()]
     studies = [cohort.protocols[setup.participants[0]].study for setup in setups(cohort)]
@@ -100,8 +104,11 @@ def _session(cohort: Cohort) -> str:
         sharings=dict.fromkeys(
             study.order.scenes
             for study in studies
-            if (study.conditions or study.visits) and not study.design.trajectories
+            if (study.conditions or study.visits)
+            and not study.design.trajectories
+            and not all(_adaptive(study))
         ),
+        fresh_scenes=any(any(_adaptive(study)) for study in studies),
         groups=groups,
         grouping=cohort.study.grouping,
     )

@@ -60,10 +60,15 @@ def _limit(
         for row in means[means["factor"] == factor].to_dict("records")
     )
     reversals = known.reindex(columns=["reversals"])["reversals"]
-    sought = listed((f"{share:.0%}" for share in sorted(known["accuracy"].dropna().round(2).unique())), 3)
-    how = f"wholly right on {sought} of trials" if reversals.notna().all() else f"{sought} right"
-    mixed = reversals.notna().any() and reversals.isna().any()
-    answer = f"People were {how if sought and not mixed else 'at their threshold'} at {speeds}."
+    sought = known["accuracy"].dropna().round(2).unique()
+    how = "at their threshold"
+    if len(sought) == 1 and reversals.notna().nunique() == 1:
+        how = (
+            f"wholly right on {sought[0]:.0%} of trials"
+            if reversals.notna().all()
+            else f"{sought[0]:.0%} right"
+        )
+    answer = f"People were {how} at {speeds}."
     for reason, own in table.groupby("left_out")["participant"]:
         answer += (
             f" That leaves out {len(own)} of {len(table)} thresholds (of {listed(own.unique(), 4)}): "

@@ -216,3 +216,9 @@ def test_without_its_network_a_model_of_appearance_misses_only_the_pictures(monk
     study = small("pictures-similarity")
     few = study.design.model_copy(update={"load": (2,), "occlusion": (0.0,), "scenes_per_condition": 1})
     assert "[appearance]" in measure(study.model_copy(update={"design": few}), MODELS["occlusion"], 0).why_not
+
+
+def test_a_result_right_at_a_bound_meets_it():
+    finding = load_study("brief-occlusion").finding
+    at_bound = [check for check in checks(finding, {"0": 0.8, "0.1": 0.75}) if check.high == 0.05]
+    assert [bool(check.met) for check in at_bound] == [True]

@@ -81,8 +81,8 @@ def test_a_planned_contrast_that_the_data_cannot_have_says_why():
     section = Section("", "")
     results_of(training_design(np.random.default_rng(0), 8), contrasts=planned).of_questions(section)
     assert [part.reason for part in section.parts if isinstance(part, Omission)] == [
-        "It weighs a level that the data lack. The levels of visit are pre, drill, post.",
-        "No factor called hand varies.",
+        "It weighs a level that the measure lacks. The levels of visit are pre, drill, post.",
+        "That measure has no factor called hand that varies.",
     ]
 
 

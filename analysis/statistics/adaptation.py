@@ -1,0 +1,50 @@
+"""What accuracy can still show where a staircase set the speed.
+
+A staircase steers the accuracy of its *search* trials. And wherever conditions or people have thresholds of
+their own, it evens out the difference between them, also on the trials that follow.
+"""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.layout import Layout
+from analysis.statistics.design import SPEED, at_levels
+
+_SAME_SPEED = 1e-3
+"""In log units. Thresholds are stored to a few digits."""
+
+
+def searching(trials: pd.DataFrame) -> pd.Series:
+    """Whether each trial's answer moved a staircase. In a table that does not say, all of its trials did."""
+    facts = trials.reindex(columns=["staircase", "staircase_adapts"])
+    return facts["staircase"].notna() & (facts["staircase_adapts"] != 0)
+
+
+def without_search(trials: pd.DataFrame) -> pd.DataFrame:
+    """With no accuracy on search trials, unless no others have one."""
+    if not (search := searching(trials)).any() or trials["accuracy"][~search].isna().all():
+        return trials
+    return trials.assign(accuracy=trials["accuracy"].mask(search))
+
+
+def own_speed(trials: pd.DataFrame, layout: Layout) -> pd.Series:
+    """The threshold that each trial's speed rests on, or else that speed. NaN where the design set it."""
+    facts = trials.reindex(columns=["staircase", "staircase_threshold", SPEED])
+    adapted = facts["staircase"].notna() | facts["staircase"].isna().all()
+    return facts["staircase_threshold"].fillna(facts[SPEED]).where(adapted & layout.adapted_speed)
+
+
+def evened_out(trials: pd.DataFrame, layout: Layout, levels: Mapping[str, Collection]) -> bool:
+    """Whether the effect of these factors on speed, at these levels, differs from person to person."""
+    own = at_levels(trials.assign(speed=own_speed(trials, layout)).dropna(subset="accuracy"), levels)
+    within = [name for name in levels if name not in layout.between]
+    logs = np.log(own["speed"].where(own["speed"] > 0, 1).astype(float))
+    cells = logs.groupby([own[name] for name in ("participant", *layout.set_factors)]).mean()
+    cells = cells.groupby(["participant", *within]).mean()
+    for name in within:
+        cells -= cells.groupby(["participant", *(other for other in within if other != name)]).transform(
+            "mean"
+        )
+    return bool(np.max(cells.groupby(within).std() if within else cells.std()) > _SAME_SPEED)
