@@ -1,5 +1,6 @@
 """Score models on a folder of people's data, beside baselines that need no model."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +22,9 @@ from analysis.fitting.baselines import scores
 from analysis.fitting.cells import read_cells
 from analysis.simulation import scene_seed, simulate
 from analysis.sources import load_cohort, load_scenes
+from analysis.statistics.quality import exclusions
 from analysis.writing.tables import marked
+from experiment.study.columns import IDS
 from experiment.study.model_input import stimuli_for
 from model.interface import Model
 from model.policies import OWN, POLICIES, STAND_IN
@@ -45,7 +48,7 @@ class People:
 
     name: str
     table: pd.DataFrame
-    """`accuracy`, with `person`, `condition` and `item`: the scene and its question."""
+    """`accuracy`, with `person`, `condition` and `item`: the scene, its condition and its question."""
     factors: pd.DataFrame
     predict: Callable[[Model, int, int], FloatArray]
     """From a model, the runs and the seed."""
@@ -87,7 +90,7 @@ def score_models(people: People, entrants: Sequence[Entrant], seed: int = 0) -> 
     rows, calibrations = _baselines(people), {}
     for each in entrants:
         name, model = each.name, each.model if people.has_pictures else each.model.for_identical_objects
-        facts = {"predictor": name, "fitted_to": people.name in each.fitted_to}
+        facts = {"predictor": name, "fitted_to": each.has_seen(people.name, people.table)}
         if model.needs_trial_set and not people.has_trial_set:
             rows.append(
                 facts | {"note": "Not run: it needs the arena and sizes, which only a trial set has."}
@@ -162,18 +165,24 @@ def _trials(folder: Path, policy: str | None) -> People:
     whole = load_cohort(folder, quality=False, policy=policy)
     whole.show_notices()
     usable = whole.trials["accuracy"].notna() & np.array([gaze is not None for gaze in whole.gaze])
-    if whole.trials["participant"][usable].nunique() < 2:
+    kept, _ = exclusions(whole.trials, whole.study.exclusion, whole.layout)
+    if whole.trials["participant"][usable & kept].nunique() < 2:
         raise AnalysisError(
-            f"{folder}: fewer than two people have trials with an answer and usable gaze. Each is predicted "
-            "from the others, so add people, or give --policy if it is gaze that is missing."
+            f"{folder}: fewer than two people have trials with an answer and usable gaze that are not "
+            "excluded. Each is predicted from the others, so add people, or give --policy if it is gaze "
+            "that is missing."
         )
-    cohort = whole.subset(usable)
+    if left_out := (usable & ~kept).sum():
+        print(f"{folder}: the study's exclusion rules leave out {count(left_out, 'trial')}.", file=sys.stderr)
+    cohort = whole.subset(usable & kept)
     trials = cohort.trials
     factors = [name for name in cohort.factors if name not in cohort.layout.groups] or cohort.factors
-    table = trials[["accuracy", "participant", "scene"]].assign(
+    table = trials[["accuracy", *IDS]].assign(
         person=trials["participant"],
         condition=trials.groupby(factors, dropna=False).ngroup(),
-        item=trials.groupby(list(trials.filter(["scene", "response_kind", "probed"])), dropna=False).ngroup(),
+        item=trials.groupby(
+            [*trials.filter(["scene", "response_kind", "probed"]), *factors], dropna=False
+        ).ngroup(),
     )
     basis = (
         f"{count(len(trials), 'trial')} of {count(trials['participant'].nunique(), 'participant')}, in "

@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path, PureWindowsPath
 
+import pandas as pd
+
 from analysis.errors import AnalysisError
 from analysis.replication.cells import finding_of
-from analysis.running.models import choose_model
+from analysis.running.models import Fitted, choose_model, fitted_in
 from experiment.study.published_finding import FINDINGS
 from experiment.study.schema import load_study
 from model.interface import Model
@@ -23,6 +25,12 @@ class Entrant:
     model: Model
     fitted_to: frozenset[str]
     """The findings and data folders that it was fitted to or designed on."""
+    fitted: Fitted
+    """A fit to trials knows them by their answers, whatever their folder is called."""
+
+    def has_seen(self, name: str, rows: pd.DataFrame) -> bool:
+        """Whether it was fitted to or designed on these people's trials, or means."""
+        return name in self.fitted_to or ("participant" in rows and bool(self.fitted.has_seen(rows)))
 
 
 def entrants(names: Sequence[str] = ()) -> list[Entrant]:
@@ -31,9 +39,10 @@ def entrants(names: Sequence[str] = ()) -> list[Entrant]:
     models = {name: choose_model(MODELS[DEFAULT], name) for name in dict.fromkeys(wanted)}
     alike, found = Counter(model.name for model in models.values()), []
     for name, model in models.items():
-        is_fit = Path(name).suffix.lower() == ".json"
-        seen = frozenset([*model.fitted_to, *(_data_of_fit(Path(name).expanduser()) if is_fit else ())])
-        found.append(Entrant(name if is_fit or alike[model.name] > 1 else model.name, model, seen))
+        is_fit, fitted = Path(name).suffix.lower() == ".json", fitted_in(name)
+        by_name = _data_of_fit(Path(name).expanduser()) if is_fit and not fitted.answers else []
+        seen = frozenset([*model.fitted_to, *by_name])
+        found.append(Entrant(name if is_fit or alike[model.name] > 1 else model.name, model, seen, fitted))
     return found
 
 

@@ -141,6 +141,17 @@ class Cohort:
         assumed = self.trials["gaze_from"].isin([f"{STAND_IN} policy"] * (not self.asked_policy))
         return self.looks_itself | assumed.to_numpy()
 
+    @property
+    def told_where_to_look(self) -> NDArray[np.bool_]:
+        """(trials,): where there was a cross or a cue to look at."""
+        return self.trials.filter(["gaze_rule"]).isin(["fixed", "guided"]).any(axis=1).to_numpy()
+
+    @property
+    def viewing_rules(self) -> pd.Series:
+        """The same number for trials in which the eyes had the same rules."""
+        rules = list(dict.fromkeys(["gaze_rule", "mask_kind", *filter(None, [self.layout.gaze_set_by])]))
+        return self.trials.reindex(columns=rules).astype(str).groupby(rules, dropna=False).ngroup()
+
     def seen_by(self, model: Model) -> Self:
         """The same trials, with free viewing that has no gaze left to this model if it can look."""
         if self.asked_policy == OWN:

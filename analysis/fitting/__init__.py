@@ -1,1 +1,1 @@
-"""Fit the disc model's optional parameters to clicks, or to mean accuracies."""
+"""Fit any model's parameters, or each person's skill, and score the fits on held-out scenes."""

@@ -168,8 +168,9 @@ def fittable(cohort: Cohort, each: bool) -> tuple[Cohort, list[str]]:
         raise AnalysisError(
             f"{cohort.path}: a fit takes at most {MAX_TRIALS:,} trials. Split the participants up."
         )
+    allowed = exclusions(trials, cohort.study.exclusion, cohort.layout)[0]
     needs = {
-        "excluded by the study's rules": exclusions(trials, cohort.study.exclusion, cohort.layout)[0],
+        "excluded by the study's rules": allowed,
         "without usable gaze": trials["gaze_status"] == USABLE,
         "without a response": trials["n_correct"].notna(),
         "without nontargets": trials["scene"].map(lambda name: not cohort.scenes[name].is_target.all()),
@@ -181,7 +182,8 @@ def fittable(cohort: Cohort, each: bool) -> tuple[Cohort, list[str]]:
         keep = keep & met.to_numpy()
 
     for participant, rows in split(trials, each).items():
-        if (scenes := original_scenes(trials.iloc[rows[keep[rows]]]).nunique()) < MIN_SCENES:
+        scenes = original_scenes(trials.iloc[rows[keep[rows]]]).nunique()
+        if scenes < MIN_SCENES and allowed.iloc[rows].any():
             who = "The group" if participant is None else f"Participant {participant}"
             notices.append(
                 f"{who} has {scenes} of the {MIN_SCENES} usable scenes that cross-validation needs."

@@ -34,7 +34,8 @@ def fit_skills(rows: Rows, models: Sequence[Model], simulator: Simulator) -> Fit
         typical = model.with_settings(skill=skills.group[SKILL])
         for whose in held_out:
             shares, losses = run(model, held_out[whose])
-            score = Score(f"{name}, {whose}", str(whose), typical, [SKILL], rows.accuracy(shares), losses)
+            shared = [SKILL] * (whose != OWN_SKILL)
+            score = Score(f"{name}, {whose}", str(whose), typical, shared, rows.accuracy(shares), losses)
             found.append((score, model, skills))
 
     found.sort(key=lambda each: each[0].losses.sum())

@@ -53,10 +53,11 @@ def standing(
 ) -> Standing:
     """Search the scenes that the cohort saw, and try every gaze on the same new noise.
 
-    The scale is the share of targets kept in full view, whatever was asked. Masked trials are left out.
+    The scale is the share of targets kept, whatever was asked. Only trials with free gaze in full view count.
     """
-    if not (rows := [row for (_, mask), own in cohort.rows_by_view().items() if not mask for row in own]):
-        raise NotComputable("No trial has targets in full view, without a window or scotoma.")
+    told, views = cohort.told_where_to_look, cohort.rows_by_view().items()
+    if not (rows := [row for (_, mask), own in views if not mask for row in own if not told[row]]):
+        raise NotComputable("No trial has targets in full view, and no cross or cue to look at.")
     cohort = cohort.subset(sorted(rows))
     cohort = replace(cohort, trials=cohort.trials.assign(response_kind=MarkAll.name))
     model = choose_model(cohort.study.model, model)

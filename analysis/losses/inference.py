@@ -69,7 +69,7 @@ def _cases(cohort: Cohort, showings: list[Showings]) -> list[Case]:
     known = missed + [answers.found.sum() for answers in by_scene]
     miss_shares = (missed + _COHORT_ANSWERS * missed.sum() / known.sum()) / (known + _COHORT_ANSWERS)
     person, _ = pd.factorize(trials["participant"])
-    told = trials.reindex(columns=["gaze_rule"])["gaze_rule"].isin(["fixed", "guided"]).to_numpy()
+    told = cohort.told_where_to_look
     cases = []
     for shown, answers, miss_share in zip(showings, by_scene, miss_shares, strict=True):
         scene, rows = shown.scene, shown.rows

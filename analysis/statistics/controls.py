@@ -115,9 +115,9 @@ def rearranged_runs(runs: int, trials: int) -> int:
 
 
 def _from_another_scene(cohort: Cohort, own: list[FloatArray | None]) -> list[Gaze]:
-    """The gaze of the person's next trial on a different scene, stretched to this scene's length."""
+    """The gaze of the person's next trial on a different scene under the same rules, stretched to fit."""
     scenes, borrowed = cohort.trials["scene"].tolist(), list[Gaze]([None] * len(own))
-    for rows in cohort.trials.groupby("participant").indices.values():
+    for rows in cohort.trials.groupby(["participant", cohort.viewing_rules]).indices.values():
         usable = [(row, gaze) for row in rows if (gaze := own[row]) is not None]
         for position, (row, gaze) in enumerate(usable):
             for step in range(1, len(usable)):

@@ -42,12 +42,21 @@ def exclusions(trials: pd.DataFrame, rules: Exclusion, layout: Layout) -> tuple[
     A trial without usable gaze keeps its response.
     """
     facts = _numbers(
-        trials, ["dropped_frames", "calibration_error_deg", "repeated", "attempt", "fixation_broken"]
+        trials,
+        [
+            "dropped_frames",
+            "calibration_error_deg",
+            "repeated",
+            "attempt",
+            "requeued_once",
+            "fixation_broken",
+        ],
     )
     most_frames, worst_deg = rules.max_dropped_frames, rules.max_calibration_error_deg
     seen = (facts["repeated"] == 1) & rules.repeated_trials
     broken = {
         "repeated in a block that was redone": seen & (facts["attempt"] > 1),
+        "repeated after a broken fixation": seen & (facts["requeued_once"] == 1),
         "repeated after an interruption": seen,
         "central fixation was broken": (facts["fixation_broken"] == 1) & rules.broken_fixation,
     }

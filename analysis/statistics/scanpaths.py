@@ -108,13 +108,12 @@ def _mean(pairs: pd.DataFrame, value: str) -> dict[str, float]:
 def _showings(cohort: Cohort) -> pd.DataFrame:
     """Each trial's original scene and kind of repeat. Trials are `alike` if the eyes had the same rules."""
     trials = cohort.trials
-    rules = ["gaze_rule", "mask_kind", *filter(None, [cohort.layout.gaze_set_by])]
-    known = trials.reindex(columns=list({"repeat_of", "repeat", *rules})).astype(object)
+    known = trials.reindex(columns=["repeat_of", "repeat"]).astype(object)
     return trials[["participant", "load"]].assign(
         row=np.arange(len(trials)),
         origin=known["repeat_of"].where(known["repeat_of"].notna(), trials["scene"]).astype(str),
         repeat=known["repeat"].where(known["repeat_of"].notna(), ORIGINAL).astype(str),
-        alike=known.astype(str).groupby(rules, dropna=False).ngroup(),
+        alike=cohort.viewing_rules,
     )
 
 

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,9 +19,12 @@ from analysis.statistics.link import MIN_PARTICIPANTS
 from calibration.arrays import FloatArray
 from experiment.record.ids import seed_of
 from experiment.study.model_input import stimuli_for
+from experiment.study.responses import Response, right_answers
 from model.occlusion.parameters import OcclusionModel
 from model.occlusion.tracker import PAPER_SLOPES, track_slopes
-from model.stimulus import Stimulus
+from model.stimulus import Mask, Stimulus
+
+_Shown = tuple[FloatArray, Mask | None, Response]
 
 VARIANTS = ("base", "constant", "fixation")
 GAZES_PER_SCENE = 9
@@ -82,39 +86,44 @@ def slope_grid(
 ) -> pd.DataFrame:
     """`condition_agreement` at each of the paper's pairs of slopes. (0, 0) is the constant variant.
 
-    Each scene is run `runs` times with each of `GAZES_PER_SCENE` gazes, which repeat if there are fewer.
+    In each condition, each scene is run `runs` times with each of `GAZES_PER_SCENE` gazes, which repeat if
+    there are fewer.
     """
     both = paired(trials)
     # Chosen by a hash, so that one more participant changes the choice for few scenes.
     order = both["participant"].str.cat([both["trial"], both["scene"]], sep=" ").map(seed_of).sort_values()
-    rows = both.loc[order.index].groupby("scene").head(GAZES_PER_SCENE).groupby("scene").groups
+    keys, masks, questions = ["scene", "condition"], cohort.masks(), cohort.questions()
+    rows = both.loc[order.index].groupby(keys).head(GAZES_PER_SCENE).groupby(keys).groups
     stimuli = stimuli_for(
-        {name: cohort.scenes[name] for name in rows}, cohort.trial_set, model, cohort.study.display
+        {name: cohort.scenes[name] for name, _ in rows}, cohort.trial_set, model, cohort.study.display
     )
     parts = [
         (
             stimuli[name],
-            np.array([gaze.xy_deg for row in chosen if (gaze := cohort.gaze[row])]),
+            [(gaze.xy_deg, masks[row], questions[row]) for row in chosen if (gaze := cohort.gaze[row])],
             scene_seed(seed, name),
         )
-        for name, chosen in rows.items()
+        for (name, _), chosen in rows.items()
     ]
     results = run_parts(functools.partial(_scene_slopes, model, runs), parts, "Grid of slopes", scheduler)
-    of_scene = pd.DataFrame([result["accuracy"] for result in results], list(rows)).add_prefix("slopes_")
-    table = condition_agreement(both.join(of_scene, on="scene"), list(of_scene))
+    index = pd.MultiIndex.from_tuples(list(rows))
+    of_scene = pd.DataFrame([result["accuracy"] for result in results], index).add_prefix("slopes_")
+    table = condition_agreement(both.join(of_scene, on=keys), list(of_scene))
     return pd.DataFrame(PAPER_SLOPES, columns=["position_slope_per_deg", "appearance_slope_per_deg"]).join(
         table
     )
 
 
 def _scene_slopes(
-    model: OcclusionModel, runs: int, part: tuple[Stimulus, FloatArray, tuple[int, int]]
+    model: OcclusionModel, runs: int, part: tuple[Stimulus, list[_Shown], tuple[int, int]]
 ) -> Arrays:
-    stimulus, gaze_deg, seed = part
+    stimulus, shown, seed = part
     accuracy = []
     # A mean over conditions gains more from fresh noise for each gaze than from more runs on shared noise.
     for turn in range(GAZES_PER_SCENE):
-        gaze = gaze_deg[turn % len(gaze_deg)]
-        trackings = track_slopes(stimulus, gaze, model, runs=runs, seed=(*seed, turn), threads=1)
-        accuracy.append([tracking.accuracy[0] for tracking in trackings])
+        gaze, mask, question = shown[turn % len(shown)]
+        seen = replace(stimulus, mask=mask) if mask else stimulus
+        trackings = track_slopes(seen, gaze, model, runs=runs, seed=(*seed, turn), threads=1)
+        right = [right_answers([question], tracking).mean() for tracking in trackings]
+        accuracy.append(np.divide(right, question.asked(len(stimulus.targets))))
     return {"accuracy": np.mean(accuracy, axis=0)}

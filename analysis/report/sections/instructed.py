@@ -14,11 +14,6 @@ from stimuli.reading.text import count
 _AT = {"fixed": "the fixation cross", "guided": "the moving cue"}
 
 
-def told_where_to_look(evidence: Evidence) -> bool:
-    """Whether any trial had a cross or a cue to look at."""
-    return bool(evidence.cohort.trials.filter(["gaze_rule"]).isin(list(_AT)).any(axis=None))
-
-
 def instructed_section(evidence: Evidence) -> Section:
     """Before the exclusion rules, since those may drop the very ones that went wrong."""
     section = Section("instructed", "Did people look where they were told to?")

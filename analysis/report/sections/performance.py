@@ -5,7 +5,7 @@ import pandas as pd
 from analysis.errors import NotComputable
 from analysis.report.content import Finding, Rank, Section
 from analysis.report.evidence import Evidence
-from analysis.report.sections.instructed import instructed_section, told_where_to_look
+from analysis.report.sections.instructed import instructed_section
 from analysis.report.sections.thresholds import thresholds_section
 from analysis.report.wording import listed, number, p_value, with_interval
 from analysis.statistics import effects
@@ -28,7 +28,7 @@ def performance_sections(evidence: Evidence) -> list[Section]:
     adapted = evidence.layout.adapted_speed
     wanted = {
         thresholds_section: adapted,
-        instructed_section: told_where_to_look(evidence),
+        instructed_section: evidence.cohort.told_where_to_look.any(),
         _capacity: not adapted and (trials["load"][trials["accuracy"].notna()] > 1).any(),
         _probes: {"said_target", "probed_is_target"} <= has,
         _places_clicked: "click_error_deg" in has,

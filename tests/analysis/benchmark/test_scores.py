@@ -1,10 +1,14 @@
 """Scores on people's trials, against planted truths and real people."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
+from analysis.benchmark.data import open_people, score_models
+from analysis.benchmark.entrants import entrants
 from analysis.benchmark.scores import (
     calibration,
     condition_means,
@@ -12,7 +16,10 @@ from analysis.benchmark.scores import (
     others_mean,
     with_lab_shift,
 )
+from analysis.running.models import answer_marks
+from analysis.sources import load_cohort
 from analysis.synthesis import synthesize
+from experiment.study.schema import Study
 from tests.analysis.benchmark.test_command import run
 from tests.small import SMALL
 
@@ -111,3 +118,35 @@ def test_the_default_model_predicts_real_trials_and_means(shared, tmp_path):
     assert table["r_people"]["expertise", "attention"] > 0.6
     assert table["error"]["battery", "attention"] < 0.07
     assert table["fitted_to"]["battery", "attention"]
+
+
+@pytest.fixture(scope="module")
+def windowed(tmp_path_factory):
+    """Everyone sees each scene in full, and through a small window."""
+    vision = {"full": {}, "window": {"procedure": {"contingent": "window", "contingent_radius_deg": 3}}}
+    design = {"load": 3, "speed_deg_s": 5.6, "duration_s": 3, "scenes_per_condition": 8, "practice_scenes": 0}
+    folder = tmp_path_factory.mktemp("windowed") / "data"
+    synthesize(Study.model_validate({"design": design, "conditions": {"vision": vision}}), 6, folder)
+    return folder
+
+
+def test_the_effect_of_a_condition_on_shared_scenes_is_no_noise(windowed):
+    errors = score_models(open_people(windowed), []).table.set_index("predictor")["error"]
+    assert errors["ceiling"] < errors["condition means"] < errors["constant"]
+
+
+def test_excluded_trials_are_not_scored(windowed, monkeypatch, capsys):
+    cohort = load_cohort(windowed)
+    cut_short = cohort.subset(np.arange(len(cohort.trials) - 12))
+    monkeypatch.setattr("analysis.benchmark.data.load_cohort", lambda *_, **__: cut_short)
+    assert open_people(windowed).table["person"].nunique() == 5
+    assert "exclusion rules leave out 4 trials" in capsys.readouterr().err
+
+
+def test_a_fit_knows_its_trials_by_their_answers_and_not_by_their_folder(windowed, tmp_path):
+    rows, path = open_people(windowed).table, tmp_path / "fit.json"
+    fit = {"model": {"kind": "discs"}, "settings": {"source": "data"}, "answers": answer_marks(rows)}
+    path.write_text(json.dumps(fit), "utf-8")
+    [entrant] = entrants([str(path)])
+    assert entrant.has_seen("a copy", rows)
+    assert not entrant.has_seen("data", rows.assign(accuracy=rows["accuracy"][::-1].to_numpy()))
