@@ -20,7 +20,8 @@ from calibration.movements import (
     find_saccades,
     smooth_stretches,
 )
-from calibration.settings import Parser
+from calibration.repeats import without_repeats
+from calibration.settings import COGNITIVE, Parser
 from calibration.trace import Fixations, GazeTrace
 
 KINDS = ("fixation", "pursuit", "saccade", "blink")
@@ -30,8 +31,6 @@ HIDES_PURSUIT_DEG = 0.1
 """With a larger `noise_deg`, so much slow pursuit passes for fixation that its share would be false."""
 HIDES_SACCADES_DEG = 1.0
 """With a larger one, so many saccades are missed that their rate would be false too."""
-
-_COGNITIVE = Parser()
 
 
 class Classed(NamedTuple):
@@ -69,7 +68,8 @@ class Events:
 
 @functools.lru_cache(maxsize=4)  # Gaze on frames, precision and eye movements each ask, one after the other.
 def class_samples(trace: GazeTrace, parser: Parser) -> Classed:
-    """Drop what is lost or lies in a blink, and class the rest."""
+    """Drop what is lost, repeated or lies in a blink, and class the rest."""
+    trace = without_repeats(trace)
     interval_s = trace.interval_s
     samples, exact = trusted_samples(trace.time_s, trace.xy_deg, trace.blinks_s, interval_s)
     longest_step_s = interval_s + max(SHORTEST_BLINK_S, interval_s / 2)
@@ -85,7 +85,7 @@ def class_samples(trace: GazeTrace, parser: Parser) -> Classed:
     return Classed(samples, kinds, speed_deg_s, interval_s, longest_step_s, exact, noise_deg)
 
 
-def detect_events(trace: GazeTrace, parser: Parser = _COGNITIVE) -> Events:
+def detect_events(trace: GazeTrace, parser: Parser = COGNITIVE) -> Events:
     """The events in a trace's samples.
 
     >>> events = detect_events(GazeTrace(np.arange(60) / 60, [[0, 0]] * 30 + [[3, 4]] * 30))

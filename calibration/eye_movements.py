@@ -11,10 +11,8 @@ from calibration.data_loss import lost_spans
 from calibration.events import HIDES_PURSUIT_DEG, HIDES_SACCADES_DEG, class_samples, unbroken_runs
 from calibration.movements import PURSUIT, SACCADE
 from calibration.quality import gaze_loss
-from calibration.settings import Parser
+from calibration.settings import COGNITIVE, Parser
 from calibration.trace import Fixations, GazeTrace
-
-_COGNITIVE = Parser()
 
 
 class EyeMovements(NamedTuple):
@@ -29,7 +27,7 @@ class EyeMovements(NamedTuple):
     """NaN without samples, and where they are too noisy to show slow pursuit."""
 
 
-def eye_movements(trace: GazeTrace, end_s: float, parser: Parser = _COGNITIVE) -> EyeMovements:
+def eye_movements(trace: GazeTrace, end_s: float, parser: Parser = COGNITIVE) -> EyeMovements:
     """From 0 to `end_s`: by the detector where there are samples, and else from the source's fixations.
 
     >>> moves = eye_movements(GazeTrace(np.arange(100) / 50, [[0, 0]] * 50 + [[3, 4]] * 50), end_s=2)

@@ -12,7 +12,7 @@ from calibration.data_loss import lost_spans
 from calibration.errors import CalibrationError
 from calibration.events import class_samples
 from calibration.movements import PURSUIT, SACCADE
-from calibration.settings import Parser
+from calibration.settings import COGNITIVE, Parser
 from calibration.trace import GazeTrace
 
 Signal = Literal["pursuit", "fixations", "samples"]
@@ -20,7 +20,6 @@ DEFAULT_SIGNAL: Signal = "pursuit"
 
 _SIGNALS = get_args(Signal)
 _ROUNDING_S = 1e-6
-_COGNITIVE = Parser()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +33,7 @@ class FrameGaze:
 
 
 def gaze_per_frame(
-    trace: GazeTrace, frame_time_s: ArrayLike, signal: Signal = DEFAULT_SIGNAL, parser: Parser = _COGNITIVE
+    trace: GazeTrace, frame_time_s: ArrayLike, signal: Signal = DEFAULT_SIGNAL, parser: Parser = COGNITIVE
 ) -> FrameGaze | None:
     """Gaze at each of the ascending frame times, or None if not one frame has any.
 

@@ -8,10 +8,10 @@ from calibration.arrays import FloatArray, frozen_floats
 from calibration.compilation import routine
 from calibration.data_loss import lost_spans
 from calibration.events import detect_fixations
-from calibration.settings import Parser
+from calibration.repeats import without_repeats
+from calibration.settings import COGNITIVE, Parser
 from calibration.trace import GazeTrace
 
-_COGNITIVE = Parser()
 _WOBBLE_S = 0.04  # The eye wobbles after a saccade, which is not the eye tracker's noise.
 # An eye tracker's fixation ends at the first sample after it, and live samples have a clock of their own.
 _EDGE_S = 0.004
@@ -22,17 +22,18 @@ def gaze_loss(trace: GazeTrace, start_s: float, end_s: float) -> float:
     return _overlap_s(lost_spans(trace), float(start_s), float(end_s)) / (end_s - start_s)
 
 
-def precision_deg(trace: GazeTrace, parser: Parser = _COGNITIVE) -> float:
+def precision_deg(trace: GazeTrace, parser: Parser = COGNITIVE) -> float:
     """RMS distance from sample to sample within fixations, or NaN if there are no such samples.
 
     Smooth pursuit adds to it, the more so the lower the sampling rate.
     """
+    fresh = without_repeats(trace)
     if (fixations := trace.fixations) is not None:
         spans_s = frozen_floats(fixations.start_s + _EDGE_S), frozen_floats(fixations.end_s - _EDGE_S)
-        return _rms_step_deg(trace.time_s, trace.xy_deg, *spans_s)
+        return _rms_step_deg(fresh.time_s, fresh.xy_deg, *spans_s)
     fixations = detect_fixations(trace, parser)
     start_s = frozen_floats(fixations.start_s + _WOBBLE_S)
-    return _rms_step_deg(trace.time_s, trace.xy_deg, start_s, fixations.end_s)
+    return _rms_step_deg(fresh.time_s, fresh.xy_deg, start_s, fixations.end_s)
 
 
 @routine

@@ -20,6 +20,9 @@ class Parser(Section):
     """The most by which smooth pursuit raises the velocity threshold."""
 
 
+COGNITIVE = Parser()
+
+
 class PassMark(Section):
     """The largest validation errors with which a block may start without an override."""
 
@@ -46,5 +49,5 @@ class TrackerSettings(Section):
     """Check gaze on a central dot before each trial."""
     drift_limit_deg: float = Field(default=2.0, ge=0.25, le=10)
     """How far from that dot gaze may be. The check never shifts the calibration."""
-    parser: Parser = Parser()
+    parser: Parser = COGNITIVE
     """Thresholds that divide gaze into fixations and saccades."""
