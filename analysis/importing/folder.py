@@ -17,7 +17,7 @@ from analysis.importing.gaze import TrialGaze, tabled_gaze
 from analysis.importing.ids import Key, Naming, named, require_same_count
 from analysis.importing.map import FileSet, Map, MapScreen
 from analysis.importing.recordings import recorded_gaze
-from analysis.reading.tables.folder import FILE_STEMS
+from analysis.reading.names import FILE_STEMS
 from analysis.reading.tables.gaze import GAZE_PARTS
 from analysis.sources import open_source
 from analysis.writing.exchange.plain_tables import TablesInParts, write_trajectories

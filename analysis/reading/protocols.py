@@ -12,6 +12,7 @@ from typing import Literal
 
 from pydantic import JsonValue
 
+from analysis.reading.names import PROTOCOLS_FILE
 from calibration.rig import Mount
 from calibration.screen import Screen
 from experiment.record.errors import RecordError
@@ -22,7 +23,6 @@ from experiment.record.session import Session
 from experiment.study.schema import Study
 from stimuli.reading.parsing import find_table
 
-PROTOCOLS_FILE = "protocols.json"
 _CHECKED_TABLES = ("trajectories", "trials", "gaze", "fixations", "flips")
 _TRACKER_SETTINGS = (
     *("model", "software", "eye", "corneal_mode", "elcl_select_configuration"),

@@ -20,8 +20,6 @@ from stimuli.reading.text import some_of
 from stimuli.scene import FloatArray, Scene
 from stimuli.trial_set import TrialSet
 
-PATHS = {"cue": "The path that the gaze cue led along", "mask": "The centre of the window or scotoma"}
-"""Points that may move over a scene."""
 FALSE_ALARM = "false_alarm"
 DOT_KINDS = ("target", "nontarget", "background", FALSE_ALARM)
 

@@ -11,7 +11,7 @@ Claim the place before the work, and write through it afterwards:
 from pathlib import Path
 
 from analysis.errors import AnalysisError
-from analysis.reading.tables.folder import FILE_STEMS
+from analysis.reading.names import FILE_STEMS
 from experiment.record.results import Result, require_writable, result_file, result_folder
 
 _INPUTS = (*FILE_STEMS, "layout", "log")

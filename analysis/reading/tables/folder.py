@@ -13,8 +13,9 @@ import pandas as pd
 
 from analysis.errors import AnalysisError
 from analysis.layout import LAYOUT_FILE, StatedLayout
-from analysis.reading.protocols import PROTOCOLS_FILE, Protocol, read_protocols
-from analysis.reading.raw import PATHS, RawTrial, Source
+from analysis.reading.names import PATHS, PROTOCOLS_FILE, STUDY_FILE, TABLES
+from analysis.reading.protocols import Protocol, read_protocols
+from analysis.reading.raw import RawTrial, Source
 from analysis.reading.tables.gaze import (
     GAZE_PARTS,
     Samples,
@@ -42,19 +43,6 @@ from stimuli.scene import Scene
 from stimuli.territories import territory_sizes
 from stimuli.trial_set import TRIAL_SET_FOLDER, TrialSet, read_trial_set
 
-_TABLES = (
-    "trajectories",
-    "trials",
-    "scenes",
-    "gaze",
-    "fixations",
-    "flips",
-    "probe_dots",
-    *(f"{name}_paths" for name in PATHS),
-)
-_STUDY = "study.yaml"
-FILE_STEMS = (*_TABLES, Path(_STUDY).stem, Path(PROTOCOLS_FILE).stem)
-"""The files that make up one dataset, without their endings. A layout only says how to analyse it."""
 _NEEDED = "Plain tables need trajectories and trials, as CSV or Parquet."
 _SAVED_AS = re.compile(r"(?!\._|~\$).*\.(csv|tsv|parquet|txt|xlsx?|ods|numbers|ya?ml)(\.\w+)?", re.IGNORECASE)
 """A second ending is that of an archive, or of a download or sync that is not finished."""
@@ -78,7 +66,7 @@ def open_tables(folder: Path, study: Study | None = None, elsewhere: Elsewhere |
     # PyArrow parses the largest table while Python goes through the rest.
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(read_samples, path, notices) if (path := find_table(folder, "gaze")) else None
-        if (study_path := any_case(folder / _STUDY)).is_file():
+        if (study_path := any_case(folder / STUDY_FILE)).is_file():
             study = analysed_as(load_study(study_path, to_run=False), study, notices)
         scenes, trial_set = table_scenes(trajectories_path, folder / TRIAL_SET_FOLDER)
         protocols, untouched = read_protocols(folder, elsewhere.checked_files if elsewhere else ())
@@ -185,9 +173,9 @@ def _required(folder: Path, name: str) -> Path:
 
 def misnamed(folder: Path) -> list[str]:
     """A line for each file that seems meant as one which the folder lacks, such as `scenes (1).xlsx`."""
-    lacking = {name: f"{name}.csv" for name in _TABLES if not find_table(folder, name)}
+    lacking = {name: f"{name}.csv" for name in TABLES if not find_table(folder, name)}
     lacking |= {
-        Path(name).stem: name for name in (_STUDY, LAYOUT_FILE) if not any_case(folder / name).is_file()
+        Path(name).stem: name for name in (STUDY_FILE, LAYOUT_FILE) if not any_case(folder / name).is_file()
     }
     return [
         f"{path} is not read. To use it, save it as {proper}."

@@ -14,8 +14,9 @@ from pyarrow import csv
 
 from analysis.errors import AnalysisError
 from analysis.reading.bids import DESCRIPTION, EVENT_COLUMNS, MISSING, OWN_TABLES, TRAJECTORIES, checked_files
+from analysis.reading.names import PATHS
 from analysis.reading.protocols import write_protocols
-from analysis.reading.raw import FALSE_ALARM, PATHS, RawTrial, Source
+from analysis.reading.raw import FALSE_ALARM, RawTrial, Source
 from analysis.writing.exchange.folders import new_folder
 from analysis.writing.exchange.plain_tables import parser_events, trial_row, write_with_design
 from calibration.arrays import FloatArray

@@ -1,6 +1,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 from collections import defaultdict
 from dataclasses import replace
 from html.parser import HTMLParser
@@ -191,6 +193,17 @@ def test_a_second_run_simulates_and_draws_nothing_and_gives_the_same_bytes(writt
     run("report", written.parent / "tables", "--out", tmp_path, "--runs", 16, "--seed", 3, "--published")
     for name in stats_of(written)["files"]:
         assert (tmp_path / name).read_bytes() == (written / name).read_bytes()
+
+
+def test_a_report_that_is_reused_waits_for_neither_pandas_nor_numba(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(reuse, "SETTLED_S", 0)
+    run("report", data, "--out", tmp_path, "--runs", 2)
+    arguments = ["report", str(data), "--out", str(tmp_path), "--runs", "2"]
+    code = "import sys, analysis.cli, analysis.report.reuse; analysis.report.reuse.SETTLED_S = 0; "
+    code += f"analysis.cli.app({arguments}, standalone_mode=False); "
+    code += "sys.exit(' '.join({'pandas', 'numba'} & set(sys.modules)) or 0)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_report_is_reused_only_while_its_data_and_options_stay(data, tmp_path, monkeypatch):
