@@ -23,7 +23,7 @@ from model.stimulus import FloatArray, IntArray, Stimulus
 from model.tracking import Seed
 
 FIXATION_S = 0.25
-MAX_OBSERVATIONS = 50_000  # steps × objects: 400 MB of noise, and 15 times the disc paper's largest scene
+MAX_OBSERVATIONS = 50_000  # steps × objects: 400 MB of the disc model's noise, 15 times its largest scene
 
 # Saccades fall between the model's samples, so that rounding cannot give a sample to another fixation.
 _SACCADE_DELAY_S = 1 / 32
@@ -75,7 +75,7 @@ def ideal_gaze(stimulus: Stimulus, parameters: ModelLike = DEFAULT, *, seed: See
     if (observations := len(guide.time_s) * len(stimulus.is_target)) > MAX_OBSERVATIONS:
         raise ModelError(
             f"The search would follow {observations:,} observations a run, and its limit is "
-            f"{MAX_OBSERVATIONS:,}. Use shorter scenes, fewer objects or a lower sampling_rate_hz."
+            f"{MAX_OBSERVATIONS:,}. Use shorter scenes, fewer objects or a model with a lower rate."
         )
     onset_s, first_steps = _timetable(stimulus, guide)
     search = _Search(stimulus, guide, np.append(first_steps, len(guide.time_s)), rng)

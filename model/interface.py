@@ -140,7 +140,7 @@ class Model(Parameters):
 
     @property
     def default_runs(self) -> int:
-        """Runs for each trial and gaze, where the user names no number. Slow models ask for fewer."""
+        """Runs for each trial and gaze in a report, a fit or a plan. Slow models ask for fewer."""
         return 100
 
     @property

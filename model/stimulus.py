@@ -1,5 +1,6 @@
 """What a model is shown on one trial."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -49,7 +50,7 @@ class Stimulus:
     visible_share: FloatArray | None = None
     """(frames, objects): how much of each box is clear of the occluder."""
     appearance: FloatArray | None = None
-    """(steps, objects, dimensions): whitened embeddings, one per step of the model."""
+    """(steps, objects, dimensions): whitened embeddings, at the rate of the model's `embedding`."""
     arena_deg: tuple[float, float] | None = None
     """The arena's width and height."""
     mask: Mask | None = None
@@ -114,7 +115,11 @@ class Stimulus:
         if not visible.all():
             xy_deg, appearance = self.seen_at(self.time_s)[0], None
         return replace(
-            self, time_s=self.time_s.copy(), xy_deg=xy_deg, visible_share=share, appearance=appearance
+            self,
+            **{name: copy.copy(getattr(self, name)) for name in ("time_s", "size_deg", "territory")},
+            xy_deg=xy_deg,
+            visible_share=share,
+            appearance=copy.copy(appearance),
         )
 
     def seen_at(self, time_s: FloatArray) -> tuple[FloatArray, NDArray[np.bool_]]:

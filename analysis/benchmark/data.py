@@ -1,8 +1,8 @@
 """Score models on a folder of people's data, beside baselines that need no model."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +57,7 @@ class People:
     has_trial_set: bool
     has_pictures: bool = False
     label: str = ""
+    from_sessions: bool = False
 
     @property
     def score_name(self) -> str:
@@ -85,12 +86,23 @@ def open_people(folder: Path, policy: str | None = None) -> People:
     return _means(folder, cells, policy) if cells else _trials(folder, policy)
 
 
+def open_each(folders: Sequence[Path], policy: str | None) -> Iterator[People]:
+    """Folders that have the same name are told apart by their paths."""
+    names = [folder.resolve().name for folder in folders]
+    for folder, name in zip(folders, names, strict=True):
+        people = open_people(folder, policy)
+        yield replace(people, name=folder.as_posix()) if names.count(name) > 1 else people
+
+
 def score_models(people: People, entrants: Sequence[Entrant], seed: int = 0) -> Scored:
     accuracy, condition = people.table["accuracy"], people.table["condition"]
     rows, calibrations = _baselines(people), {}
     for each in entrants:
         name, model = each.name, each.model if people.has_pictures else each.model.for_identical_objects
-        facts = {"predictor": name, "fitted_to": each.has_seen(people.name, people.table)}
+        facts = {
+            "predictor": name,
+            "fitted_to": each.has_seen(people.name, people.table, from_sessions=people.from_sessions),
+        }
         if model.needs_trial_set and not people.has_trial_set:
             rows.append(
                 facts | {"note": "Not run: it needs the arena and sizes, which only a trial set has."}
@@ -198,6 +210,7 @@ def _trials(folder: Path, policy: str | None) -> People:
         has_trial_set=cohort.trial_set is not None,
         has_pictures=any(scene.pictures for scene in cohort.scenes.values()),
         label=cohort.label,
+        from_sessions=bool(cohort.protocols),
     )
 
 

@@ -28,9 +28,14 @@ class Entrant:
     fitted: Fitted
     """A fit to trials knows them by their answers, whatever their folder is called."""
 
-    def has_seen(self, name: str, rows: pd.DataFrame) -> bool:
-        """Whether it was fitted to or designed on these people's trials, or means."""
-        return name in self.fitted_to or ("participant" in rows and bool(self.fitted.has_seen(rows)))
+    def has_seen(self, name: str, rows: pd.DataFrame, *, from_sessions: bool = False) -> bool:
+        """Whether it was fitted to or designed on these people's trials, or means.
+
+        A built-in model names public data, which a folder of sessions is not, whatever it is called.
+        """
+        public = self.model.fitted_to if from_sessions and not self.model.code else ()
+        by_name = Path(name).name in self.fitted_to.difference(public)
+        return by_name or ("participant" in rows and bool(self.fitted.has_seen(rows)))
 
 
 def entrants(names: Sequence[str] = ()) -> list[Entrant]:

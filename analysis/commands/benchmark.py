@@ -65,10 +65,10 @@ def benchmark(
     for notice in [line for each in models for line in unknown_claims(each.model, names)]:
         print(notice)
 
-    from analysis.benchmark.data import open_people, score_models, scores_table, summary
+    from analysis.benchmark.data import open_each, score_models, scores_table, summary
     from analysis.benchmark.page import benchmark_page
 
-    scored = [score_models(open_people(folder, policy), models, seed) for folder in data or ()]
+    scored = [score_models(people, models, seed) for people in open_each(data or (), policy)]
     outcomes = try_models(models, studies, seed)
     with result.writing() as draft:
         write_csv(findings_table(outcomes), draft / FINDINGS_TABLE)

@@ -45,5 +45,8 @@ def simulate(
     mean = f", mean model accuracy {done.mean():.3f}" if len(done) else ""
     which = f"{len(done):,} of {count(trials, 'trial')}"
     print(f"Simulated {which} × {runs} runs ({chosen.name}){mean}. Wrote {out}.")
-    if len(done) < trials:
-        print(f"No usable gaze, so no result, for {count(trials - len(done), 'trial')}. See gaze_status.")
+    unasked = int((cohort.trials["n_asked"] == 0).sum())
+    if unasked:
+        print(f"Nothing was asked, so there is no result, for {count(unasked, 'trial')}.")
+    if lacking := trials - len(done) - unasked:
+        print(f"No usable gaze, so no result, for {count(lacking, 'trial')}. See gaze_status.")

@@ -64,7 +64,13 @@ class Fitted:
         names = set(trials["participant"])
         own = len(names & self.people.keys())
         text = f"The fit has values of their own for {own} of {count(len(names), 'participant')}."
-        return [text + " The others get the group's." * (own < len(names))] * bool(self.people)
+        text += " The others get the group's." * (own < len(names))
+        if by_id := len((names & self.people.keys()) - set(self.has_seen(trials))):
+            text += (
+                f" {by_id} of them match by their id alone, not by their trials. If those are other people, "
+                "delete `people` from a copy of the fit's file, and give that."
+            )
+        return [text] * bool(self.people)
 
 
 def answer_marks(trials: "pd.DataFrame") -> dict[str, str]:

@@ -53,7 +53,7 @@ def as_finished(
     in_python: bool = False,
     meanwhile: Meanwhile = None,
 ) -> Iterator[tuple[int, Result]]:
-    """Each part's position and result, as it ends. Parts are made only shortly before they are needed.
+    """Each part's position and result, as it ends. For threads, parts are made just in time.
 
     Locally these are threads, so `work` should spend its time in compiled code that frees the GIL. A
     user's file may keep state, so threads would have to queue for it. It gets processes instead, as does

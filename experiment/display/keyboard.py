@@ -54,11 +54,13 @@ def use_plain_keys(window: Window) -> None:
         XkbSetDetectableAutoRepeat(window._x_display, ctypes.c_int(1), ctypes.byref(ctypes.c_int()))
 
 
+def as_latin(symbol: int) -> int:
+    """A non-Latin letter, which X11 gives by its place, becomes that of a US keyboard."""
+    return _X11_LETTERS.get(symbol, symbol) if sys.platform == "linux" else symbol
+
+
 def key_name(symbol: int) -> str:
-    """A non-Latin letter, which X11 gives by its place, is named as on a US keyboard."""
-    if sys.platform == "linux":
-        symbol = _X11_LETTERS.get(symbol, symbol)
-    return key.symbol_string(symbol).lower()
+    return key.symbol_string(as_latin(symbol)).lower()
 
 
 def _mac_symbol(event: Any) -> int:

@@ -10,6 +10,7 @@ from psychopy import visual
 from pyglet.window import key
 
 from calibration.screen import Screen
+from experiment.display.keyboard import as_latin
 
 _TARGET_DEG = 0.6
 _HINT = "Enter: camera image.   C: calibrate.   Enter: accept it.   Escape: go on to the validation."
@@ -100,6 +101,7 @@ class Graphics(EyeLinkCoreGraphicsPsychoPy):
 
     def _note_key(self, symbol: int, modifiers: int) -> None:
         """pyglet's symbols for printable keys are their ASCII codes."""
+        symbol = as_latin(symbol)
         if code := _KEYS.get(symbol, symbol if key.SPACE <= symbol <= key.Z else None):
             held = sum(flag for modifier, flag in _MODIFIERS.items() if modifiers & modifier)
             self._presses.append(pylink.KeyInput(code, held))

@@ -16,7 +16,6 @@ from experiment.study.words import filled
 from stimuli.shapes import Point
 
 BLINK_KEY = "b"
-_MAX_DRIFT_DEG = 2.0
 _SETTLE_S = 0.3
 _SAME_PLACE_DEG = 1.0
 
@@ -59,7 +58,10 @@ class MouseGaze:
     def check_drift(self, showing: Showing) -> bool:
         prompt = self._presenter.words.mouse_drift_check
         while self._settings.drift_check:
-            if math.hypot(*self._look_at((0.0, 0.0), prompt, yields_to_operator=True)) <= _MAX_DRIFT_DEG:
+            if (
+                math.hypot(*self._look_at((0.0, 0.0), prompt, yields_to_operator=True))
+                <= self._settings.drift_limit_deg
+            ):
                 break
         return True
 

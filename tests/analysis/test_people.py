@@ -140,6 +140,9 @@ def test_each_person_is_simulated_with_their_own_skill_and_a_stranger_with_the_g
         expected = simulate_trials(own, model=SERIAL.with_settings(skill=skill), runs=16)["model_accuracy"]
         assert table["model_accuracy"][table["participant"] == who].tolist() == expected.tolist()
     assert "own for 5 of 5" in run("simulate", data, "--model", fit, "--out", fit.parent / "s.csv").stderr
+    known = load_cohort(data).trials
+    assert "id alone" not in fitted_in(fit).notices(known)[0]
+    assert "5 of them match by their id alone" in fitted_in(fit).notices(known.assign(accuracy=0.123))[0]
 
 
 def test_the_report_tests_the_groups_model_and_says_that_it_was_fitted_to_these_data(data, fit):

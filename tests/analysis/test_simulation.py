@@ -192,3 +192,11 @@ def test_simulated_sessions_never_hide_a_folder_of_tables(tmp_path):
     (tmp_path / "trials.csv").touch()
     with pytest.raises(AnalysisError, match="never join"):
         synthesize(SMALL, 1, tmp_path)
+
+
+def test_trials_that_asked_nothing_are_not_blamed_on_gaze(tmp_path):
+    conditions = {"task": {"track": {}, "watch": {"procedure": {"response": "watch"}}}}
+    synthesize(Study.model_validate(SMALL.model_dump() | {"conditions": conditions}), 1, tmp_path / "data")
+    printed = run("simulate", tmp_path / "data", "--out", tmp_path / "model.csv", "--runs", 2).stdout
+    assert "Nothing was asked" in printed
+    assert "No usable gaze" not in printed

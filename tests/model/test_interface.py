@@ -110,10 +110,11 @@ def test_a_built_in_model_comes_back_from_its_stored_form(name):
 def test_every_gaze_meets_the_same_noise_and_an_unspoilt_stimulus():
     def spoiler(stimulus, gaze_deg, runs, rng):
         assert stimulus.xy_deg.any()
-        stimulus.xy_deg[:] = 0
+        assert stimulus.size_deg.any()
+        stimulus.xy_deg[:] = stimulus.size_deg[:] = 0
         return rng.random((runs, 6)).argsort()[:, :3]
 
-    chosen = track(SCENE, [GAZE, GAZE + 1], spoiler).chosen
+    chosen = track(replace(SCENE, size_deg=np.ones((6, 2))), [GAZE, GAZE + 1], spoiler).chosen
     np.testing.assert_array_equal(chosen[0], chosen[1])
 
 

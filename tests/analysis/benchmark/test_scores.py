@@ -1,13 +1,14 @@
 """Scores on people's trials, against planted truths and real people."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
-from analysis.benchmark.data import open_people, score_models
+from analysis.benchmark.data import open_each, open_people, score_models
 from analysis.benchmark.entrants import entrants
 from analysis.benchmark.scores import (
     calibration,
@@ -150,3 +151,12 @@ def test_a_fit_knows_its_trials_by_their_answers_and_not_by_their_folder(windowe
     [entrant] = entrants([str(path)])
     assert entrant.has_seen("a copy", rows)
     assert not entrant.has_seen("data", rows.assign(accuracy=rows["accuracy"][::-1].to_numpy()))
+
+
+def test_two_labs_sessions_are_told_apart_and_are_not_the_public_data_of_their_name(windowed, tmp_path):
+    folders = [shutil.copytree(windowed, tmp_path / lab / "rings") for lab in "ab"]
+    first, second = open_each(folders, None)
+    assert first.name != second.name
+    [serial] = entrants(["serial"])
+    assert serial.has_seen(first.name, first.table)
+    assert not score_models(first, [serial]).table["fitted_to"].any()

@@ -21,6 +21,7 @@ NO_KEY = "Shift_L"  # As a screen starts, pylink throws keys away until a poll b
 def main(folder):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this inside `unshare -n`"
     import pylink
+    from pyglet.window.key import user_key
 
     from experiment.display.window import open_window
     from experiment.eyelink.graphics import Graphics
@@ -68,6 +69,8 @@ def main(folder):
             photograph("target.png")
             orders.append(True)  # Calibrate, on the console.
             assert [key.__key__ for key in graphics.get_input_key()] == [pylink.ESC_KEY]
+            graphics._note_key(user_key(54), 0)  # What X11 gives for the key C under a Russian layout.
+            assert [key.__key__ for key in graphics.get_input_key()] == [ord("c")]
         stage.flip()
         photograph("after.png")
 
