@@ -11,8 +11,9 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from analysis.cohorts.factors import layout_notice
+from analysis.cohorts.inference import speeds_are_shared
 from analysis.errors import AnalysisError
-from analysis.layout import Layout
+from analysis.layout import SPEED_FACTOR, Layout
 from analysis.reading.protocols import Protocol
 from analysis.reading.raw import ProbeDot
 from calibration.frames import DEFAULT_SIGNAL, FrameGaze, Signal
@@ -207,13 +208,14 @@ class Cohort:
     def subset(self, keep: ArrayLike) -> Self:
         """The trials that a mask, or a list of row numbers, picks."""
         rows = np.arange(len(self.gaze))[np.asarray(keep)]
-        layout = self.layout
-        if "staircase" in self.trials and (named := self.trials["staircase"].notna()).any():
-            layout = replace(layout, adapted_speed=layout.adapted_speed and bool(named.iloc[rows].any()))
+        trials, layout = self.trials.iloc[rows].reset_index(drop=True), self.layout
+        if "staircase" in trials and trials["staircase"].isna().all() and self.trials["staircase"].count():
+            adapted = layout.adapted_speed and not speeds_are_shared(trials, SPEED_FACTOR, layout)
+            layout = replace(layout, adapted_speed=adapted)
         return replace(
             self,
             layout=layout,
-            trials=self.trials.iloc[rows].reset_index(drop=True),
+            trials=trials,
             gaze=[self.gaze[row] for row in rows],
             selected=[self.selected[row] for row in rows],
         )

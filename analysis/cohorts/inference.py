@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtr, ndtri
 
-from analysis.layout import SPEED_FACTOR
+from analysis.layout import SPEED_FACTOR, Layout
 from stimuli.scene import Scene
 
 _BY_CHANCE = 0.01
@@ -86,3 +86,14 @@ def _follows_answers(speed: pd.Series, right: pd.Series, series: list[pd.Series]
     # Each product has a mean of 0 unless the answer moves the speed, so their sum is near normal.
     products = steps["right"] * steps["rises"]
     return bool(products.sum() > -ndtri(_SURELY) * np.linalg.norm(products))
+
+
+def speeds_are_shared(trials: pd.DataFrame, speed: str, layout: Layout) -> bool:
+    """Whether a usual trial has a speed that most of the group had, as when the design sets it."""
+    groups = [name for name in layout.between if name in layout.set_factors]
+    known = trials.reindex(columns=["participant", speed, *groups]).assign(everyone=0)
+    alike, everyone = (
+        known.groupby([key, *groups], dropna=False)["participant"].transform("nunique")
+        for key in (speed, "everyone")
+    )
+    return bool((alike / everyone).median() > 0.5)

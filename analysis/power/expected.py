@@ -14,8 +14,14 @@ from analysis.statistics.anova import Anova
 from analysis.statistics.contrasts import questions
 from analysis.statistics.effects import effect_name
 from analysis.statistics.link import ALPHA
-from analysis.statistics.scores import Effect
-from analysis.statistics.thresholds import LOG, staircase_trials, thresholds, usable_logs
+from analysis.statistics.scores import Effect, Weights
+from analysis.statistics.thresholds import (
+    LOG,
+    answered_by_thresholds,
+    staircase_trials,
+    thresholds,
+    usable_logs,
+)
 
 OF_THRESHOLD = " (threshold)"
 _COPIES = 12
@@ -31,6 +37,8 @@ class DesignTest:
     stated: bool = False
     """Whether its size is known from the study, as 0 too, and so is no estimate."""
     alpha: float = ALPHA
+    weights: Weights | None = None
+    """Those of a planned contrast."""
 
 
 def design_tests(evidence: Evidence, *, simulated: bool) -> Iterator[DesignTest]:
@@ -41,10 +49,12 @@ def design_tests(evidence: Evidence, *, simulated: bool) -> Iterator[DesignTest]
         trials.groupby(["participant", *layout.set_factors], observed=True)
     ):
         return
-    trials = without_search(trials).dropna(subset="accuracy")
+    whole, trials = trials, without_search(trials).dropna(subset="accuracy")
     plan = expectations(evidence.cohort.study, evidence.cohort.trials.loc[trials.index])
     plan = plan.assign(share=plan["share"] * simulated)
-    yield from _expected_tests(trials.assign(value=trials["accuracy"]), plan, layout, evidence, simulated)
+    for test in _expected_tests(trials.assign(value=trials["accuracy"]), plan, layout, evidence, simulated):
+        if not (test.weights and answered_by_thresholds(whole, layout, test.weights)):
+            yield test
 
 
 def threshold_tests(evidence: Evidence, *, simulated: bool) -> Iterator[DesignTest]:
@@ -99,7 +109,7 @@ def _expected_tests(
         ):
             yield as_seen[name]
         elif same_task:
-            yield DesignTest(name, exact[name].effect, stated=True, alpha=test.alpha)
+            yield replace(test, effect=exact[name].effect, stated=True)
         else:
             yield test
 
@@ -109,7 +119,10 @@ def _tests(result: Anova, evidence: Evidence) -> dict[str, DesignTest]:
     asked = questions(result, evidence.cohort.study.contrasts)[0]
     tests = [
         DesignTest(
-            f"{each.effect}: {each.name}", effect, alpha=ALPHA / sum(o.term == each.term for o in asked)
+            f"{each.effect}: {each.name}",
+            effect,
+            alpha=ALPHA / sum(o.term == each.term for o in asked),
+            weights=each.weights,
         )
         for each in asked
         if (effect := result.contrast(each.weights))

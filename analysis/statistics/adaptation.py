@@ -9,6 +9,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 import pandas as pd
 
+from analysis.cohorts.inference import speeds_are_shared
 from analysis.layout import Layout
 from analysis.statistics.design import SPEED, at_levels
 
@@ -32,19 +33,27 @@ def without_search(trials: pd.DataFrame) -> pd.DataFrame:
 def own_speed(trials: pd.DataFrame, layout: Layout) -> pd.Series:
     """The threshold that each trial's speed rests on, or else that speed. NaN where the design set it."""
     facts = trials.reindex(columns=["staircase", "staircase_threshold", SPEED])
-    adapted = facts["staircase"].notna() | facts["staircase"].isna().all()
-    return facts["staircase_threshold"].fillna(facts[SPEED]).where(adapted & layout.adapted_speed)
+    unnamed = facts["staircase"].isna()
+    is_set = not unnamed.all() and speeds_are_shared(trials[unnamed], SPEED, layout)
+    return facts["staircase_threshold"].fillna(facts[SPEED]).where(~(unnamed & is_set) & layout.adapted_speed)
 
 
 def evened_out(trials: pd.DataFrame, layout: Layout, levels: Mapping[str, Collection]) -> bool:
-    """Whether the effect of these factors on speed, at these levels, differs from person to person."""
-    own = at_levels(trials.assign(speed=own_speed(trials, layout)).dropna(subset="accuracy"), levels)
-    within = [name for name in levels if name not in layout.between]
+    """Whether each of these factors, at these levels, changes the speed by each person's own amount."""
+    if not layout.adapted_speed:
+        return False
+    own = without_search(trials).assign(speed=own_speed(trials, layout)).dropna(subset="accuracy")
+    own, factors = at_levels(own, levels), layout.set_factors
     logs = np.log(own["speed"].where(own["speed"] > 0, 1).astype(float))
-    cells = logs.groupby([own[name] for name in ("participant", *layout.set_factors)]).mean()
-    cells = cells.groupby(["participant", *within]).mean()
-    for name in within:
-        cells -= cells.groupby(["participant", *(other for other in within if other != name)]).transform(
-            "mean"
-        )
-    return bool(np.max(cells.groupby(within).std() if within else cells.std()) > _SAME_SPEED)
+    cells = logs.groupby([own[name] for name in ("participant", *factors)]).mean()
+    # Each change is taken with all else equal, so that a cell which someone lacks is no change.
+    changes = [
+        cells
+        - cells.groupby(["participant", *(other for other in factors if other != name)]).transform("mean")
+        for name in levels
+        if name not in layout.between
+    ]
+    within = [name for name in factors if name not in layout.between]
+    return all(
+        np.max((each.groupby(within) if within else each).std()) > _SAME_SPEED for each in changes or [cells]
+    )

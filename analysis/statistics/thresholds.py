@@ -1,6 +1,6 @@
 """Each person's speed threshold: their staircase's own, or a fit where the data name no staircase."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,8 @@ from scipy.special import ndtr, ndtri
 
 from analysis.errors import NotComputable
 from analysis.layout import SPEED_FACTOR, SPEED_FACTORS, TURNS_FACTOR, Layout
-from analysis.statistics.adaptation import searching
-from analysis.statistics.design import SPEED, TURNS, factor_title, level_text
+from analysis.statistics.adaptation import evened_out, own_speed, searching
+from analysis.statistics.design import SPEED, TURNS, at_levels, factor_title, level_text
 from calibration.arrays import FloatArray
 from experiment.study.contradictions import LEAST_ABOVE_CHANCE
 
@@ -42,6 +42,21 @@ def staircase_trials(trials: pd.DataFrame, layout: Layout) -> pd.DataFrame:
         speed, unit = (TURNS, TURNS_FACTOR) if TURNS in steps else (SPEED, SPEED_FACTOR)
         steps = steps.assign(staircase_level=steps.get(speed, np.nan), staircase_unit=unit)
     return steps.assign(step=steps.groupby(["participant", "staircase"]).cumcount() + 1)
+
+
+def answered_by_thresholds(trials: pd.DataFrame, layout: Layout, levels: Mapping[str, Collection]) -> bool:
+    """Whether a contrast of these levels is evened out in accuracy, and has a threshold in each of its cells.
+
+    Groups may be treated differently after their search, which no threshold would show.
+    """
+    if not evened_out(trials, layout, levels):
+        return False
+    shown, steps = (at_levels(each, levels) for each in (trials, staircase_trials(trials, layout)))
+    if own_speed(trials, layout)[shown.index].isna().any():  # Accuracy at a set speed is not evened out.
+        return False
+    after_search = searching(shown).any() and not searching(shown).all()
+    cells, searched = (len(each[list(levels)].drop_duplicates()) for each in (shown, steps))
+    return searched == cells and not (after_search and levels.keys() <= set(layout.between))
 
 
 def thresholds(steps: pd.DataFrame, factors: Sequence[str]) -> pd.DataFrame:

@@ -1,8 +1,8 @@
 """What the experiment's factors did, and whether the model agrees."""
 
-from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -15,13 +15,14 @@ from analysis.report.sections.design_words import Outcome, Row
 from analysis.report.wording import capital, factor_words, listed
 from analysis.statistics import effects
 from analysis.statistics.accuracy import side_by_side
-from analysis.statistics.adaptation import evened_out, searching, without_search
+from analysis.statistics.adaptation import evened_out, without_search
 from analysis.statistics.anova import Anova
-from analysis.statistics.contrasts import contrasts_table, means_table
+from analysis.statistics.contrasts import contrasts_table, means_table, questions
 from analysis.statistics.design import factor_title, level_text
 from analysis.statistics.link import ALPHA
 from analysis.statistics.published import Published
 from analysis.statistics.scores import Term
+from analysis.statistics.thresholds import answered_by_thresholds
 from experiment.study.questions import weights_by_factor
 
 _MOST_MAIN = 2
@@ -114,21 +115,12 @@ def _outcome_findings(
     """The study's questions first, and then the effects that it is most likely to be about."""
     layout, ranks = evidence.layout, iter([Rank.DESIGN] * _MOST_MAIN)
     quoted: dict[str, list[Term]] = {name: [] for name in results}
-
-    def evened(levels: Mapping[str, Collection]) -> bool:
-        return layout.adapted_speed and evened_out(trials, layout, levels)
-
-    def left_to_thresholds(levels: Mapping[str, Collection]) -> bool:
-        """Groups may have been treated differently after their search, which no threshold would show."""
-        return evened(levels) and not (levels.keys() <= set(layout.between) and at_threshold.any())
-
-    at_threshold = trials.reindex(columns=["staircase"])["staircase"].notna() & ~searching(trials)
-    asked = (
-        results["accuracy"].of_questions(section, skip=left_to_thresholds) if "accuracy" in results else {}
-    )
-    for term in asked:
-        if set(term) <= set(layout.between) and evened({name: layout.levels[name] for name in term}):
-            asked[term] = _with_note(asked[term])
+    evened, asked = partial(evened_out, evidence.trials, layout), {}
+    if accuracy := results.get("accuracy"):
+        asked = accuracy.of_questions(section, skip=partial(answered_by_thresholds, evidence.trials, layout))
+        contrasts, _ = questions(accuracy.outcome.result, accuracy.planned)
+        noted = {contrast.term for contrast in contrasts if evened(contrast.weights)}
+        asked = {term: _with_note(finding) if term in noted else finding for term, finding in asked.items()}
     section.findings += asked.values()
     quoted["accuracy"] = list(asked)
     rows = [row for each in results.values() for row in each.effects.to_dict("records")]

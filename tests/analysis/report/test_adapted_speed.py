@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from analysis.power.expected import design_tests
 from analysis.report.evidence import gather
 from analysis.report.sections.design import design_section
 from analysis.report.sections.methods import methods_section
@@ -73,6 +74,41 @@ def test_accuracy_compares_gains_only_if_the_second_visit_keeps_the_speed(post, 
     found = findings(evidence_of(visits=visits))
     assert (GAINS in found) == answers
     assert (EVENS_OUT not in found["design: accuracy by visit"].plain) == answers
+
+
+def test_a_block_that_one_person_missed_does_not_pass_for_a_change_of_speed():
+    visits = {
+        "pre": {"procedure": staircase()},
+        "post": {"procedure": staircase(trials=0, from_last_visit=True)},
+    }
+    cohort = evidence_of([2, 4], visits=visits).cohort
+    missed = cohort.trials.eval("participant == 'sim002' and visit == 'post' and load == 4")
+    assert EVENS_OUT not in findings(gather(cohort.subset(~missed), runs=2, gazes=["own"]))[GAINS].plain
+
+
+def test_accuracy_answers_with_a_note_where_one_of_the_conditions_has_no_threshold():
+    assert (
+        EVENS_OUT
+        in findings(evidence_of(visits={"pre": {"procedure": staircase()}, "post": {}}))[GAINS].plain
+    )
+
+
+def test_a_drill_with_a_staircase_for_each_load_does_not_take_the_question_from_the_set_speeds():
+    evidence = evidence_of([2, 4], visits={"pre": {}, "drill": {"procedure": staircase()}}, contrasts=COST)
+    assert "planned: accuracy by load" in findings(evidence)
+
+
+def test_a_plan_leaves_to_the_thresholds_what_the_report_does_even_if_later_trials_name_no_staircase():
+    contrasts = COST | {"cue": {"colour": {"a": 1, "b": -1}}}
+    cues = {"cue": {"a": {}, "b": {"display": {"object": "#ff0000"}}}}
+    evidence = evidence_of(
+        [2, 4], procedure=staircase(for_each=["load"]), conditions=cues, contrasts=contrasts
+    )
+    assert [test.name for test in design_tests(evidence, simulated=False) if test.weights] == ["cue: colour"]
+    main = evidence.trials["staircase_adapts"] == 0
+    unnamed = evidence.trials.assign(**evidence.trials.filter(like="staircase").mask(main, axis=0))
+    for each in (evidence, replace(evidence, trials=unnamed)):
+        assert [name for name in findings(each) if "planned" in name] == ["planned: accuracy by cue"]
 
 
 def test_loads_that_share_a_staircase_are_compared_on_the_trials_after_its_search():
