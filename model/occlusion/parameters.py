@@ -34,7 +34,7 @@ class OcclusionModel(OcclusionSettings):
 
     @property
     def default_runs(self) -> int:
-        return 8  # A run costs as much as about a hundred of the disc model.
+        return 8  # A run costs as much as about fifty of the disc model.
 
     @property
     def embedding(self) -> Embedding | None:
