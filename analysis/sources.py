@@ -9,6 +9,7 @@ from analysis.cohorts.cohort import Cohort
 from analysis.cohorts.reduction import cohort_of
 from analysis.errors import AnalysisError
 from analysis.reading.bids import OWN_TABLES, TRAJECTORIES, is_bids, open_bids
+from analysis.reading.names import STUDY_FILE
 from analysis.reading.raw import Source
 from analysis.reading.records import open_records
 from analysis.reading.tables.folder import misnamed, open_tables, table_scenes
@@ -102,7 +103,7 @@ def load_source_study(path: Path, given: Study | None = None) -> Study | None:
     """The study that a folder's sessions ran, or that lies beside its scenes, as `given` changes it."""
     if DataFolder(path).participants():
         return open_records(path, given).study
-    beside = (path / OWN_TABLES if is_bids(path) else path) / "study.yaml"
+    beside = (path / OWN_TABLES if is_bids(path) else path) / STUDY_FILE
     return analysed_as(load_study(beside, to_run=False), given, []) if beside.is_file() else given
 
 

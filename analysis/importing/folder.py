@@ -17,7 +17,7 @@ from analysis.importing.gaze import TrialGaze, tabled_gaze
 from analysis.importing.ids import Key, Naming, named, require_same_count
 from analysis.importing.map import FileSet, Map, MapScreen
 from analysis.importing.recordings import recorded_gaze
-from analysis.reading.names import FILE_STEMS
+from analysis.reading.names import FILE_STEMS, STUDY_FILE
 from analysis.reading.tables.gaze import GAZE_PARTS
 from analysis.sources import open_source
 from analysis.writing.exchange.plain_tables import TablesInParts, write_trajectories
@@ -55,7 +55,7 @@ def import_folder(folder: Path, map_path: Path, out: Path, study: str | None = N
             )
         if given:
             rules = given.model_dump(mode="json", include={"exclusion"}, exclude_unset=True)
-            (draft / "study.yaml").write_bytes(yaml.safe_dump(rules, encoding="utf-8"))
+            (draft / STUDY_FILE).write_bytes(yaml.safe_dump(rules, encoding="utf-8"))
         try:
             source = open_source(draft, given)
             cohort = cohort_of(source, quality=False)

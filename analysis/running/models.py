@@ -61,6 +61,8 @@ class Fitted:
 
     def notices(self, trials: "pd.DataFrame") -> list[str]:
         """Who among these people has values of their own."""
+        if not self.people:
+            return []
         names = set(trials["participant"])
         own = len(names & self.people.keys())
         text = f"The fit has values of their own for {own} of {count(len(names), 'participant')}."
@@ -70,7 +72,7 @@ class Fitted:
                 f" {by_id} of them match by their id alone, not by their trials. If those are other people, "
                 "delete `people` from a copy of the fit's file, and give that."
             )
-        return [text] * bool(self.people)
+        return [text]
 
 
 def answer_marks(trials: "pd.DataFrame") -> dict[str, str]:

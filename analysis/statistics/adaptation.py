@@ -30,6 +30,11 @@ def without_search(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.assign(accuracy=trials["accuracy"].mask(search))
 
 
+def leaves_out_search(trials: pd.DataFrame) -> bool:
+    """Whether `without_search` takes any accuracy away."""
+    return bool(without_search(trials)["accuracy"].count() < trials["accuracy"].count())
+
+
 def own_speed(trials: pd.DataFrame, layout: Layout) -> pd.Series:
     """The threshold that each trial's speed rests on, or else that speed. NaN where the design set it."""
     facts = trials.reindex(columns=["staircase", "staircase_threshold", SPEED])

@@ -15,7 +15,7 @@ from analysis.report.sections.design_words import Outcome, Row
 from analysis.report.wording import capital, factor_words, listed
 from analysis.statistics import effects
 from analysis.statistics.accuracy import side_by_side
-from analysis.statistics.adaptation import evened_out, without_search
+from analysis.statistics.adaptation import evened_out, leaves_out_search, without_search
 from analysis.statistics.anova import Anova
 from analysis.statistics.contrasts import contrasts_table, means_table, questions
 from analysis.statistics.design import factor_title, level_text
@@ -40,7 +40,7 @@ def design_section(evidence: Evidence, published: Published) -> Section:
             "condition can show as a lower speed instead. Speed is tested as a measure, and not as a factor."
         )
     trials = without_search(evidence.trials)
-    if trials["accuracy"].count() < evidence.trials["accuracy"].count():
+    if leaves_out_search(evidence.trials):
         section.say(
             "These tests of accuracy leave out the trials on which a staircase searched for the speed."
         )
@@ -75,7 +75,7 @@ def design_section(evidence: Evidence, published: Published) -> Section:
             for name, result in anovas.items()
             if name in effects.OUTCOMES
         }
-        _outcome_findings(section, trials, evidence, of_outcomes)
+        _outcome_findings(section, evidence, of_outcomes)
         _gaze_finding(section, table)
         if "model_predicts" in table and len(
             wrong := table[table["found"] & (table["model_predicts"] == "backwards")]
@@ -109,15 +109,13 @@ def _left_out(section: Section, anovas: dict[str, Anova]) -> None:
         section.say(f"Not everyone had every level, so the test of {listed(names)} uses only {levels}.")
 
 
-def _outcome_findings(
-    section: Section, trials: pd.DataFrame, evidence: Evidence, results: dict[str, Results]
-) -> None:
+def _outcome_findings(section: Section, evidence: Evidence, results: dict[str, Results]) -> None:
     """The study's questions first, and then the effects that it is most likely to be about."""
-    layout, ranks = evidence.layout, iter([Rank.DESIGN] * _MOST_MAIN)
+    layout, trials, ranks = evidence.layout, evidence.trials, iter([Rank.DESIGN] * _MOST_MAIN)
     quoted: dict[str, list[Term]] = {name: [] for name in results}
-    evened, asked = partial(evened_out, evidence.trials, layout), {}
+    evened, asked = partial(evened_out, trials, layout), {}
     if accuracy := results.get("accuracy"):
-        asked = accuracy.of_questions(section, skip=partial(answered_by_thresholds, evidence.trials, layout))
+        asked = accuracy.of_questions(section, skip=partial(answered_by_thresholds, trials, layout))
         contrasts, _ = questions(accuracy.outcome.result, accuracy.planned)
         noted = {contrast.term for contrast in contrasts if evened(contrast.weights)}
         asked = {term: _with_note(finding) if term in noted else finding for term, finding in asked.items()}
@@ -144,10 +142,8 @@ def _outcome_findings(
         if rank and len(term) < 3:
             quoted[row["measure"]].append(term)
     # The figure of accuracy by factor has the main effects' means already, unless it is of other trials.
-    drawn = (
-        len({each["accuracy"].count() for each in (side_by_side(evidence.trials), evidence.trials, trials)})
-        == 1
-    )
+    draws_all = side_by_side(trials)["accuracy"].count() == trials["accuracy"].count()
+    drawn = draws_all and not leaves_out_search(trials)
     for name, each in results.items():
         terms = [term for term in quoted[name] if not (name == "accuracy" and drawn and len(term) == 1)]
         each.draw(section, f"effects_on_{name}", terms)

@@ -16,7 +16,7 @@ from analysis.report.prose import filled_in, span
 from analysis.report.sections.eye_tracking import guideline_items
 from analysis.report.sections.procedure import procedure_paragraphs
 from analysis.report.wording import GAP
-from analysis.statistics.adaptation import without_search
+from analysis.statistics.adaptation import leaves_out_search
 from analysis.statistics.design import SETUP, SPEED, TURNS, factor_title, level_text, levels_in
 from analysis.statistics.individuals import SPLITS
 from analysis.statistics.quality import GAZE_ONLY, WHOLE_PARTICIPANT, WHOLE_TRIAL
@@ -171,8 +171,7 @@ def _statistics(
             each.name for section in analyses for each in section.findings if each.p is not None
         ],
         shares_scenes=evidence.trials.groupby("scene")["participant"].nunique().max() > 1,
-        without_search=without_search(evidence.trials)["accuracy"].count()
-        < evidence.trials["accuracy"].count(),
+        without_search=leaves_out_search(evidence.trials),
         needs_sphericity=any(
             len(layout.levels[name]) > 2 for name in {*layout.set_factors} - {*layout.between}
         ),

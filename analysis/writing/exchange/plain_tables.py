@@ -15,6 +15,7 @@ from pyarrow import csv
 from analysis.cohorts.factors import layout_of
 from analysis.cohorts.pupil import pupil_facts
 from analysis.layout import LAYOUT_FILE
+from analysis.reading.names import STUDY_FILE
 from analysis.reading.protocols import write_protocols
 from analysis.reading.raw import RawTrial, Source
 from analysis.reading.tables.gaze import GAZE_PARTS
@@ -92,7 +93,7 @@ def _write_trials(
     if dots:
         write_csv(pd.DataFrame(dots), folder / "probe_dots.csv")
     if study is not None:
-        (folder / "study.yaml").write_text(commented_yaml(study), encoding="utf-8")
+        (folder / STUDY_FILE).write_text(commented_yaml(study), encoding="utf-8")
     if trial_set is not None and _more_than_paths(scenes.values(), study):
         write_trial_set(trial_set.including(filter(None, own_sets.values())), folder / TRIAL_SET_FOLDER)
     return pd.DataFrame(rows)
