@@ -10,6 +10,7 @@ from analysis.errors import NotComputable
 from analysis.layout import Layout
 from analysis.replication.cells import cell_name
 from analysis.replication.measures import MEASURES, Responses, ratio
+from analysis.statistics.adaptation import leaves_out_search, searching
 from analysis.statistics.design import OWN_FACTOR
 from analysis.statistics.thresholds import staircase_trials, thresholds
 from experiment.study.published_finding import PublishedFinding
@@ -45,10 +46,10 @@ def _levels(finding: PublishedFinding, table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _trial_sums(finding: PublishedFinding, cohort: Cohort) -> Iterator[tuple[object, ...]]:
-    """Trials that only searched for a person's speed are left out."""
+    """Trials that only searched for a person's speed are left out, as in the tests of the design."""
     trials = _levels(finding, cohort.trials)
-    facts = trials.reindex(columns=["staircase_adapts", "clicked_x_deg", "clicked_y_deg"]).astype(float)
-    searching, clicks_deg = facts["staircase_adapts"].eq(1).tolist(), facts.iloc[:, 1:].to_numpy()
+    left_out = (searching(trials) & leaves_out_search(trials)).tolist()
+    clicks_deg = trials.reindex(columns=["clicked_x_deg", "clicked_y_deg"]).to_numpy(float)
     for row, (trial, question) in enumerate(zip(trials.to_dict("records"), cohort.questions(), strict=True)):
         scene, gaze, selected = cohort.scenes[trial["scene"]], cohort.gaze[row], cohort.selected[row]
         about = np.flatnonzero(scene.is_target) == question.probed
@@ -59,6 +60,6 @@ def _trial_sums(finding: PublishedFinding, cohort: Cohort) -> Iterator[tuple[obj
             np.where(about[:, None], clicks_deg[row], np.nan)[None],
             gaze.xy_deg[None] if gaze and not cohort.policy else np.empty(0),
         )
-        for name in () if searching[row] else finding.measure:
+        for name in () if left_out[row] else finding.measure:
             if np.size(getattr(done, MEASURES[name].needs)):
                 yield trial["participant"], cell_name(finding, trial, name), *MEASURES[name].sums(done)

@@ -20,7 +20,7 @@ _SAME_SPEED = 1e-3
 def searching(trials: pd.DataFrame) -> pd.Series:
     """Whether each trial's answer moved a staircase. In a table that does not say, all of its trials did."""
     facts = trials.reindex(columns=["staircase", "staircase_adapts"])
-    return facts["staircase"].notna() & (facts["staircase_adapts"] != 0)
+    return facts.notna().any(axis=1) & (facts["staircase_adapts"] != 0)
 
 
 def without_search(trials: pd.DataFrame) -> pd.DataFrame:

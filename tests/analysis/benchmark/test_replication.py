@@ -11,6 +11,7 @@ from analysis.report.build import build_report
 from analysis.report.content import Omission, Plot, Table
 from analysis.report.evidence import gather
 from analysis.report.sections.replication import replication_section
+from analysis.statistics.adaptation import without_search
 from analysis.synthesis import synthetic_cohort
 from experiment.study.schema import load_study
 from model.observers import draw_observers
@@ -60,6 +61,27 @@ def test_a_study_that_dropped_a_condition_is_drawn_but_not_judged():
     assert section.findings[0].found is None
     assert not [part for part in section.parts if isinstance(part, Omission)]
     assert means(evidence).index.tolist() == ["1", "4"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "searched"),
+    [
+        (["staircase", "staircase_adapts"], [True, False]),
+        (["staircase"], [True, False]),
+        (["staircase_adapts"], [True, False]),
+        (["staircase", "staircase_adapts"], [True]),
+    ],
+)
+def test_a_finding_and_the_design_leave_out_the_same_search_trials(columns, searched):
+    evidence = evidence_of(load_study("spacing"), 2)
+    cohort = evidence.cohort.subset(evidence.cohort.trials["staircase_adapts"].isin(searched))
+    search = cohort.trials["staircase_adapts"] == 1
+    trials = cohort.trials.drop(columns=["staircase", "staircase_adapts"]).assign(
+        accuracy=np.where(search, 0.5, 1), **cohort.trials[columns].where(search, axis=0)
+    )
+    right = 1 if False in searched else 0.5
+    assert means(replace(evidence, cohort=replace(cohort, trials=trials))).tolist() == [right] * 2
+    assert without_search(trials)["accuracy"].mean() == right
 
 
 def test_speed_limits_are_the_staircases_thresholds():
