@@ -42,18 +42,14 @@ class DesignTest:
 
 
 def design_tests(evidence: Evidence, *, simulated: bool) -> Iterator[DesignTest]:
-    """Of accuracy, unless each condition has a staircase that holds it even."""
-    trials, layout = evidence.trials.dropna(subset="accuracy"), evidence.layout
-    steps = staircase_trials(trials, layout)
-    if len(steps) and len(steps.groupby(["participant", "staircase"])) >= len(
-        trials.groupby(["participant", *layout.set_factors], observed=True)
-    ):
-        return
-    whole, trials = trials, without_search(trials).dropna(subset="accuracy")
+    """Of accuracy, but for those that staircases even out and their thresholds answer."""
+    trials, layout = without_search(evidence.trials).dropna(subset="accuracy"), evidence.layout
     plan = expectations(evidence.cohort.study, evidence.cohort.trials.loc[trials.index])
     plan = plan.assign(share=plan["share"] * simulated)
     for test in _expected_tests(trials.assign(value=trials["accuracy"]), plan, layout, evidence, simulated):
-        if not (test.weights and answered_by_thresholds(whole, layout, test.weights)):
+        if not answered_by_thresholds(
+            evidence.trials, layout, test.weights or layout.only(test.effect.term).levels
+        ):
             yield test
 
 

@@ -89,7 +89,7 @@ def summary(plan: Plan) -> list[str]:
         rows = power if test == "link" else rows.dropna(subset="power")
         grid = [_grid(rows, rows["trials"].apply(count, noun="trial"))] if len(rows) else []
         lines += [f"{title}:", *grid, _fewest(rows), ""]
-    if without:
+    if without := [test for test in without if test + OF_THRESHOLD not in set(plan.tests["test"])]:
         lines.append(
             f"No effect is expected of: {'; '.join(without)}. To plan for one of a group, a visit or a "
             "condition, state it under `expected` in the study."

@@ -136,6 +136,32 @@ def test_levels_that_share_a_staircase_are_compared_by_accuracy():
         expecting({"when": {"cue": "a"}, "speed_percent": 20}, **settings)
 
 
+@pytest.mark.parametrize("cues", [{}, {"cue": ["x", "y"]}])
+def test_a_plan_leaves_out_of_accuracy_just_what_the_thresholds_answer(cues):
+    staircase = {"adapt": "quest", "trials": 6, "for_each": ["load"]}
+    study = expecting(
+        {"when": {"group": "a"}, "speed_percent": 20},
+        design=SETTINGS["design"] | {"load": [2, 4]},
+        procedure={"blocks": 1, "adaptive_speed": staircase},
+        visits=[],
+        conditions=cues,
+        contrasts={"group": {"lead": {"a": 1, "b": -1}}},
+    )
+    plan = plan_from_pilot(synthetic_cohort(study, [Observer()] * 8), Request((20,), cohorts=20))
+    tests = set(plan.tests["test"])
+    assert {"group: lead", "group: lead (threshold)", "load (threshold)", *cues} <= tests
+    assert not {"load", "group × load"} & tests
+
+
+def test_an_effect_that_is_stated_of_the_threshold_is_not_called_unexpected():
+    staircase = {"adapt": "quest", "trials": 6, "for_each": []}
+    settings = {"procedure": {"blocks": 1, "adaptive_speed": staircase}, "conditions": {"cue": ["x", "y"]}}
+    study = expecting({"when": {"group": "a"}, "speed_percent": 20}, visits=[], **settings)
+    lines = summary(plan_from_study(study, Request((20,), pool=16, cohorts=20)))
+    assert "The threshold differs with group:" in lines
+    assert any(line.startswith("No effect is expected of: cue; cue × group.") for line in lines)
+
+
 def test_groups_that_differ_only_in_name_get_no_advice_but_how_to_state_an_effect():
     lines = summary(plan_from_study(expecting(), Request((20,), pool=16, cohorts=20)))
     assert any(line.startswith(f"No effect is expected of: {GAIN}; group; visit") for line in lines)
