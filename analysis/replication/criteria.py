@@ -57,7 +57,7 @@ def _check(criterion: Criterion, people: Mapping[str, float], values: Mapping[st
     return Check(criterion.says, _statistic(criterion, people, values), low, high, theirs)
 
 
-@np.errstate(all="ignore")  # A ratio to zero, or a correlation with a constant, is simply not met.
+@np.errstate(all="ignore")  # A ratio to zero is infinite. 0 / 0 is NaN, which meets no criterion.
 def _statistic(
     criterion: Criterion, people: Mapping[str, float], values: Mapping[str, ArrayLike]
 ) -> FloatArray:
