@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from PyQt6 import QtWidgets as qt
-from PyQt6.QtCore import QCoreApplication, Qt, QUrl
+from PyQt6.QtCore import QCoreApplication, Qt, QTimer, QUrl
 from PyQt6.QtGui import QDesktopServices
 
 from experiment.console.link import LASTING, settings_of
@@ -58,7 +58,7 @@ class StartDialog(qt.QDialog):
         self.rig, self.data = qt.QLineEdit(last.rig), qt.QLineEdit(last.data)
         self.backup = qt.QLineEdit()
         self.backup.setPlaceholderText("None. Best on another disk")
-        self.study.setCompleter(qt.QCompleter(list(BUILT_IN), self))
+        _suggest(self.study, list(BUILT_IN))
         self.rig.setPlaceholderText("Needed for an eye tracker")
         self.trial_set.setPlaceholderText("The study's own")
         self.gaze, self.eye, self.group = _choice(_GAZE), _choice(_EYES), _choice({})
@@ -283,7 +283,6 @@ class StartDialog(qt.QDialog):
             raise SessionError("Choose a data folder.")
         if not (self._named_study() or self._precedent):
             raise SessionError("Choose a study.")
-        backup = _path(self.backup)
         options = Options(
             participant=self.participant.text().strip(),
             data=data,
@@ -291,7 +290,7 @@ class StartDialog(qt.QDialog):
             rig=_path(self.rig),
             eye=self.eye.currentData(),
             trial_set=_path(self.trial_set),
-            backup=None if backup == backup_in_force(self._folder) else str(backup or OFF),
+            backup=str(_path(self.backup) or OFF) if self.backup.isModified() else None,
         )
         if self._resumed:
             return replace(options, resume=True, visit=self._visit or None)
@@ -394,6 +393,13 @@ def _choice(values: Mapping[str, object]) -> qt.QComboBox:
     for label, value in values.items():
         box.addItem(label, value)
     return box
+
+
+def _suggest(field: qt.QLineEdit, names: list[str]) -> None:
+    """Qt marks the field as unedited when it enters a picked name, so the mark is put back after that."""
+    field.setCompleter(completer := qt.QCompleter(names, field))
+    for picked in completer.highlighted, completer.activated:
+        picked.connect(lambda: QTimer.singleShot(0, lambda: field.setModified(True)))
 
 
 def _with_browse(field: qt.QLineEdit, ask: Callable[[], str]) -> qt.QHBoxLayout:

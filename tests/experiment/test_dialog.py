@@ -8,6 +8,7 @@ from experiment.console.link import LASTING
 from experiment.launch import launch
 from experiment.operator.remembered import Remembered, recall
 from experiment.operator.session_process import LastWords
+from experiment.record.backups import backup_in_force, choose_backup
 from experiment.record.details import read_details
 from tests.experiment.sessions import SCREEN
 from tests.experiment.stand_in_display import StandInStage
@@ -141,6 +142,33 @@ def test_a_changed_rig_needs_a_yes_which_is_logged(lab, dialog_for):
 
 def test_a_new_folder_takes_the_study_beside_the_rig(lab, dialog_for):
     assert dialog_for(rig=str(lab.write_rig())).study.text() == str(lab.study)
+
+
+def test_a_study_picked_from_the_list_stays_when_the_rig_is_chosen(lab, dialog_for):
+    dialog = dialog_for()
+    dialog.activateWindow()
+    dialog.study.setFocus()
+    QApplication.processEvents()
+    enter(dialog.study, "hem")
+    for key in Qt.Key.Key_Down, Qt.Key.Key_Return:
+        QTest.keyClick(dialog.study.completer().popup(), key)
+        QApplication.processEvents()
+    enter(dialog.rig, lab.write_rig())
+    assert dialog.study.text() == "hemifields"
+
+
+def test_the_backup_changes_only_if_the_operator_edits_its_field(lab, dialog_for):
+    lab.run()
+    dialog = dialog_for()
+    choose_backup(lab.data, str(lab.root / "usb"))  # As `backup --to` does, while the dialog is open.
+    dialog.start.click()
+    launch(dialog.options, StandInStage().open, lab.said.append)
+    assert backup_in_force(lab.data) == lab.root / "usb"
+    dialog.come_back(LastWords())
+    dialog.backup.selectAll()
+    QTest.keyClick(dialog.backup, Qt.Key.Key_Delete)
+    dialog.start.click()
+    assert dialog.options.backup == "off"
 
 
 def test_refusals_keep_the_dialog_open_with_the_reason(lab, dialog_for):
