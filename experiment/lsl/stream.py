@@ -117,9 +117,9 @@ def to_degrees(values: FloatArray, rig: Rig) -> FloatArray:
     lost = ~np.isfinite(xy).all(axis=1) | ~(values[:, 2:] >= named.valid_from).all(axis=1)
     share = xy / (screen.width_px, screen.height_px) if named.units == "pixels" else xy
     if named.origin != "centre":
-        lost |= (xy == 0).all(axis=1)  # Many eye trackers send the very corner for a lost eye.
+        lost |= np.isin(xy, (0, -1)).all(axis=1)  # Many eye trackers send one of these for a lost eye.
         share = (share - 0.5) * (1, -1 if named.origin == "top_left" else 1)
-    lost |= (np.abs(share) > 1).any(axis=1)  # Others send -1, or some large number.
+    lost |= (np.abs(share) >= 1).any(axis=1)  # Others send some number far off the screen.
     return np.where(np.reshape(lost, (-1, 1)), np.nan, share * screen.span_deg)
 
 

@@ -27,24 +27,26 @@ class MarkerSender:
 
     lines: Sequence[Line]
     warn: Callable[[str], None]
-    _faults: set[str] = field(default_factory=set)
+    _faults: dict[str, set[str]] = field(default_factory=dict)
+    """By the showing's tag. Those of a trial that was stopped wait for the next response."""
 
     def flipped(self, flip: Flip) -> None:
         showing = flip.showing
         for name in (flip.phase if flip.frame == 0 else "", flip.event):
             if name in CODES:
                 code = CODES[name] + PRACTICE_OFFSET * showing.practice
-                self._send(code, f"{name} {showing.tag}", flip.time_s)
-        if flip.phase == "response" and self._faults:
-            self.warn(f"Markers of {showing.tag} were lost: {'; '.join(sorted(self._faults))}.")
+                self._send(code, name, showing.tag, flip.time_s)
+        if flip.phase == "response":
+            for tag, faults in self._faults.items():
+                self.warn(f"Markers of {tag} were lost: {'; '.join(sorted(faults))}.")
             self._faults.clear()
 
-    def _send(self, code: int, text: str, flip_time_s: float) -> None:
+    def _send(self, code: int, name: str, tag: str, flip_time_s: float) -> None:
         for line in self.lines:
             try:
-                line.send(code, text, flip_time_s)
+                line.send(code, f"{name} {tag}", flip_time_s)
             except OSError as error:
-                self._faults.add(str(error))
+                self._faults.setdefault(tag, set()).add(str(error))
 
 
 @contextmanager

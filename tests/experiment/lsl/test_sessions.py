@@ -5,6 +5,7 @@ import os
 import select
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from analysis.report.sections.eye_tracking import guideline_items
 from analysis.sources import load_cohort
 from calibration.rig import Markers, Rig
 from experiment.errors import SessionError
+from experiment.gaze.source import Flip, Showing
 from experiment.lsl.stream import to_degrees
+from experiment.markers.sender import MarkerSender
 from experiment.markers.serial_port import SerialPort
 from experiment.rig.check import check_rig
 from experiment.rig.file import read_rig
@@ -63,6 +66,11 @@ def test_each_convention_puts_the_upper_right_quarter_there(stream, values):
 def test_each_way_to_say_that_the_eye_is_lost_is_understood():
     values = np.array([[0, 0, 1], [-1, -1, 1], [np.nan, 0.5, 1], [0.5, 0.5, 0.1], [0.5, 0.5, np.nan]])
     assert np.isnan(to_degrees(values, Rig())).all()
+
+
+@pytest.mark.parametrize("stream", [{"units": "pixels"}, {"origin": "centre"}])
+def test_minus_one_is_a_lost_eye_in_other_conventions_too(stream):
+    assert np.isnan(to_degrees(np.array([[-1.0, -1.0]]), Rig(gaze_stream=stream))).all()
 
 
 def test_a_poor_validation_and_a_drift_each_stop_the_trials_until_mended(room):
@@ -204,6 +212,17 @@ def test_a_trigger_box_gets_a_zero_first_and_between_two_codes_of_one_flip(code_
     os.close(box)
     os.close(port)
     assert received == expected
+
+
+def test_lost_markers_are_laid_to_the_trial_that_was_stopped_and_not_to_the_next():
+    def send(code, text, flip_time_s):
+        if text.endswith("stopped"):
+            raise OSError("nobody records")
+
+    sender = MarkerSender([SimpleNamespace(send=send)], (warnings := []).append)
+    for tag, phase in ("stopped", "cue"), ("next", "cue"), ("next", "response"):
+        sender.flipped(Flip(Showing(tag, 1, None, practice=False), phase, 0, 0.0, 0.0, None))
+    assert warnings == ["Markers of stopped were lost: nobody records."]
 
 
 def test_a_serial_port_that_is_not_there_is_refused(lab):
