@@ -102,7 +102,6 @@ class Link(PagedConsole):
         self.settings, self._address = settings, address
         self._known: News = {}
         self._running, self._data_folders = "", dict[str, Path]()
-        self._orders: deque[Order] = deque()
         self._unanswered: dict[str, Order] = {}
         self._late: threading.Thread | None = None
         self._replies: deque[News] = deque(maxlen=_REPLIES_KEPT)
@@ -143,9 +142,6 @@ class Link(PagedConsole):
                 self._known[topic] = news
             if self.server:
                 self.server.outbox.post({topic: news})
-
-    def orders(self) -> list[Order]:
-        return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def end_session(self) -> None:
         """The session has let go of its folder, or has died. Reply to what it left unanswered."""

@@ -4,6 +4,7 @@ import itertools
 import os
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -59,6 +60,7 @@ class PagedConsole(Console):
     def __init__(self, say: Callable[[str], None]) -> None:
         super().__init__(say)
         self._numbers = itertools.count()
+        self._orders: deque[Order] = deque()
 
     def say(self, text: str) -> None:
         super().say(text)
@@ -67,6 +69,9 @@ class PagedConsole(Console):
 
     def flipped(self, flip: Flip) -> None:
         self.post("flip", (flip.showing.tag, flip.phase, flip.time_s, flip.scene_time_s, flip.gaze_deg))
+
+    def orders(self) -> list[Order]:
+        return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def reply(self, order: Order, reply: Reply) -> None:
         self.post(f"reply/{order.id}", {"id": order.id, "accepted": reply.accepted, "text": reply.text})

@@ -5,7 +5,6 @@ Each participant also gets PsychoPy and the eye tracker's library fresh: neither
 
 import multiprocessing
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from calibration.rig import Rig
 from experiment.console.link import LASTING, settings_of
 from experiment.console.outbox import News, Outbox, PagedConsole
 from experiment.errors import INPUT_ERRORS
-from experiment.flow.orders import Order
 from experiment.launch import launch
 from experiment.operator.crashes import log_hard_crashes, report_death, spell_anything
 from experiment.preparation import Options
@@ -77,14 +75,10 @@ class _DialogsConsole(PagedConsole):
     def __init__(self, pipe: Connection, rig: Rig | None, say: Callable[[str], None]) -> None:
         super().__init__(say)
         self.outbox = Outbox(pipe.send, {"console": settings_of(rig)})
-        self._orders: deque[Order] = deque()
         threading.Thread(target=self._listen, args=[pipe], daemon=True).start()
 
     def post(self, topic: str, news: Any) -> None:
         self.outbox.post({topic: news})
-
-    def orders(self) -> list[Order]:
-        return [self._orders.popleft() for _ in range(len(self._orders))]
 
     def _listen(self, pipe: Connection) -> None:
         with suppress(EOFError, OSError):
