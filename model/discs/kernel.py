@@ -13,13 +13,13 @@ import numpy as np
 from model.compilation import announce_compilation, compiled, inlined, kernel
 from model.discs.attention import Attention, Hold, overload, strain, trust_in_velocity
 from model.discs.matching import Observation, Point, View, nearest, settle
-from model.discs.records import Filter, Held, Scratch, records_in
+from model.discs.records import Filter, Scratch, records_in
+from model.discs.settings import RELEASED_PX_PER_DEG
 from model.history import keep_belief
 from model.lanes import Lanes, bits, choose, full, records, sqrt, where
 from model.stimulus import FloatArray, IntArray
 
 PAPER, RELEASED, KALMAN = range(3)
-RELEASED_PX_PER_DEG = 33.6
 GATE_SD = 3
 """A coasting filter wakes for an object that comes out within this many SD of where it expects one."""
 _FAR_DEG = 1e6  # where hidden objects are put, so that no filter is given one
@@ -101,7 +101,7 @@ announce_compilation(run_steps, "the disc model")
 @inlined
 def _step(
     filters: list[Filter],
-    assigned: list[Held],
+    assigned: list[Observation],
     view: View,
     step: int,
     targets: IntArray,
@@ -124,18 +124,18 @@ def _step(
             z, r = given[i], full(view.sd[targets[i]] / RELEASED_PX_PER_DEG)
             z_before = _position_of(z.object, records(Point, room.seen_before), room.objects)
             filters[i] = update(predict(filters[i], step, rules), z, z_before, r, rules)
-            assigned[i] = Held(z.x, z.y, z.sd, z.object)
+            assigned[i] = z
     else:
         for i in range(len(filters)):
             z, r = given[i], given[i].sd * given[i].sd
             filters[i] = update(predict(filters[i], step, rules), z, assigned[i], r, rules)
-            assigned[i] = Held(z.x, z.y, z.sd, z.object)
+            assigned[i] = z
 
 
 @compiled
 def _step_with_hidden(
     filters: list[Filter],
-    assigned: list[Held],
+    assigned: list[Observation],
     view: View,
     step: int,
     targets: IntArray,
@@ -184,7 +184,7 @@ def _step_with_hidden(
         by_gain = update(f, z, z_before, r, Rules(KALMAN, rules.position_q, rules.velocity_q, True))
         updated = choose(twice, update(f, z, z_before, r, rules), by_gain)
         filters[i] = choose(z.object == z.object, updated, f)
-        assigned[i] = Held(z.x, z.y, z.sd, z.object)
+        assigned[i] = z
 
 
 @inlined
@@ -240,7 +240,7 @@ def predict(f: Filter, step: int, rules: Rules) -> Filter:
 
 
 @inlined
-def update(f: Filter, z: Observation, z_before: Held | Point, r: Lanes, rules: Rules) -> Filter:
+def update(f: Filter, z: Observation, z_before: Observation | Point, r: Lanes, rules: Rules) -> Filter:
     """Eq. 7: weigh the prediction against the assigned observation z, whose variance is taken to be r."""
     precision = 1 / (f.position_variance + r)
     position_gain, velocity_gain = f.position_variance * precision, f.covariance * precision

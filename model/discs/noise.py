@@ -22,7 +22,7 @@ class Noise:
     normal: NDArray[np.float32]
     """(blocks, steps, objects, 2, LANES): standard normal errors of observation; 0 past the last run."""
     priority: FloatArray
-    """(blocks × LANES, objects): uniform. Targets with low values are the ones kept within a capacity."""
+    """(blocks × LANES, objects): uniform. Decides which targets are kept within a capacity."""
     patience: FloatArray
     """(blocks × LANES, objects): uniform. Sets when each target is dropped."""
     guess: FloatArray

@@ -28,17 +28,7 @@ class Filter(NamedTuple):
     """When it gives up, which in the published model is never. From then on its position is NaN."""
 
 
-class Held(NamedTuple):
-    """The observation that a filter was last given."""
-
-    x: Lanes
-    y: Lanes
-    sd: Lanes
-    object: Lanes
-    """NaN if it was given none: it coasts, or has given up."""
-
-
-_FILTER, _HELD, _HOLD, _POINT = (len(record._fields) for record in (Filter, Held, Hold, Point))
+_FILTER, _HELD, _HOLD, _POINT = (len(record._fields) for record in (Filter, Observation, Hold, Point))
 
 
 def state_rows(load: int, objects: int) -> int:
@@ -47,17 +37,17 @@ def state_rows(load: int, objects: int) -> int:
 
 
 def object_rows(load: int) -> slice:
-    """The rows of each `Held.object`."""
-    return slice(load * _FILTER + Held._fields.index("object"), load * (_FILTER + _HELD), _HELD)
+    """The rows of the object that each filter was last given. NaN for none: it coasts, or has given up."""
+    return slice(load * _FILTER + Observation._fields.index("object"), load * (_FILTER + _HELD), _HELD)
 
 
 @inlined
 def records_in(state: FloatArray, load: int) -> tuple[Any, ...]:
-    """Views of a block's state: a Filter, Held and Hold for each target, and each object as last seen."""
+    """Views of a block's state: each target's Filter, last Observation and Hold, and each object as seen."""
     assigned, holds, seen = load * _FILTER, load * (_FILTER + _HELD), load * (_FILTER + _HELD + _HOLD)
     return (
         records(Filter, state[:assigned]),
-        records(Held, state[assigned:holds]),
+        records(Observation, state[assigned:holds]),
         records(Hold, state[holds:seen]),
         records(Point, state[seen:]),
     )
@@ -89,7 +79,7 @@ def fill_start(
                 grip = where(only(run), -math.log1p(-patience[block * LANES + run, i]), grip)
             (x, y), vx, vy = seen[m], full(velocity[m, 0]), full(velocity[m, 1])
             filters[i] = Filter(x, y, vx, vy, zero, zero, full(velocity_variance), dropped)
-            assigned[i], holds[i] = Held(x, y, zero, full(m)), Hold(grip, zero)
+            assigned[i], holds[i] = Observation(x, y, zero, full(m)), Hold(grip, zero)
 
 
 class Scratch(NamedTuple):

@@ -6,18 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model.discs.attention import Attention, attention_on, effort_under
-from model.discs.kernel import (
-    KALMAN,
-    PAPER,
-    RELEASED,
-    RELEASED_PX_PER_DEG,
-    Rules,
-    fill_observation_sd,
-    run_steps,
-)
+from model.discs.kernel import KALMAN, PAPER, RELEASED, Rules, fill_observation_sd, run_steps
 from model.discs.noise import Noise, draw_noise
 from model.discs.records import fill_start, object_rows, scratch, state_rows
-from model.discs.settings import AttentionSettings, DiscSettings, KernelSettings
+from model.discs.settings import RELEASED_PX_PER_DEG, AttentionSettings, DiscSettings, KernelSettings
 from model.errors import ModelError
 from model.history import empty_history
 from model.interface import Runs

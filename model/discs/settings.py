@@ -10,6 +10,8 @@ from model.interface import Model
 
 REFERENCE_LOAD = 4
 """The load at which noise and sampling rate have their stated values, whatever their load exponents."""
+RELEASED_PX_PER_DEG = 33.6
+"""The authors' script works in pixels of their screen."""
 
 
 class KernelSettings(Model):
@@ -36,7 +38,7 @@ class DiscSettings(KernelSettings):
     """How often the objects are observed."""
     process_variance_deg2: float | None = Field(default=None, ge=1e-9, le=100)
     """Variance added at each prediction (Eq. 6). Empty: 0.001 for kalman, else the authors' 0.001 / 33.6²."""
-    start_velocity_variance_deg2: float = Field(default=1 / (60 * 33.6**2), ge=0, le=100)
+    start_velocity_variance_deg2: float = Field(default=1 / (60 * RELEASED_PX_PER_DEG**2), ge=0, le=100)
     """Variance of the first velocity, per sample. The default is the authors' 1 / (60 × 33.6²)."""
     noise_load_exponent: float = Field(default=0.0, ge=-3, le=3)
     """Noise is multiplied by (load / 4) to this power. 0: load does not matter."""
@@ -100,5 +102,5 @@ def _textbook_filters(noise_sd_deg: float, noise_load_exponent: float) -> DiscSe
         variant="kalman",
         noise_sd_deg=noise_sd_deg,
         noise_load_exponent=noise_load_exponent,
-        process_variance_deg2=0.001 / 33.6**2,
+        process_variance_deg2=0.001 / RELEASED_PX_PER_DEG**2,
     )

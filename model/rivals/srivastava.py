@@ -11,7 +11,6 @@ import numpy as np
 
 from model.assignment import Workspace, solve, workspace
 from model.compilation import compiled, inlined, kernel
-from model.guessing import fill_with_guesses
 from model.kalman import Filter
 from model.normal import normal_pairs
 from model.rivals.filters import RATE_HZ, predict, see_position, start
@@ -62,7 +61,7 @@ def track(
     for own in held:
         normal = normal_pairs(rng, 1, visible.size).reshape(xy_deg.shape)
         _follow(seen, visible, stimulus.is_target, normal, settings, cued.copy(), own, scratch, work)
-    return fill_with_guesses(held[None, :, stimulus.targets], rng.random((runs, objects)))[0]
+    return held[:, stimulus.targets]  # The last step shows every object, so each filter holds one.
 
 
 @kernel

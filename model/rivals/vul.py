@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 
 from model.compilation import inlined, kernel
 from model.kalman import Filter
-from model.lanes import LANES, Lanes, bits, choose, empty_lanes, full, load, records, where
+from model.lanes import LANES, Lanes, Number, bits, choose, empty_lanes, full, load, records, where
 from model.normal import normal_pairs
 from model.rivals.filters import RATE_HZ, Observation, likelihood, predict, see_position, see_velocity, start
 from model.stimulus import FloatArray, IntArray, Stimulus
@@ -62,10 +62,6 @@ class _Room(NamedTuple):
     odds: FloatArray
     """(objects,): the running sum of the likelihoods of the filters in `near`."""
     near: IntArray
-
-
-class _Number(NamedTuple):
-    value: Lanes
 
 
 def track(
@@ -152,7 +148,7 @@ def _follow(
     seen (steps, objects, 8) is an `Observation` without noise, and then the SD of its position and velocity.
     """
     inertia, kick_variance, drift_sd_deg = dynamics
-    observed, weight = records(Observation, room.observed), records(_Number, room.weight)
+    observed, weight = records(Observation, room.observed), records(Number, room.weight)
     for t in range(1, len(seen)):
         normal = noise.normal[t]
         for m in range(len(observed)):
@@ -167,7 +163,7 @@ def _follow(
                 y = y + drift_sd_deg * load(normal[i, 5], first)
                 filters[i] = Filter(x, y, vx, vy, a + drift_sd_deg**2, b, c)
             _associate(filters, visible[t], noise.order[t], noise.uniform[t, p], first, p, room)
-            _update(filters, records(_Number, room.held[p]), records(Observation, room.taken))
+            _update(filters, records(Number, room.held[p]), records(Observation, room.taken))
         _weigh(room.evidence, visible[t], weight)
 
 
@@ -200,11 +196,11 @@ def _associate(
     filters: Any, visible: np.ndarray, order: IntArray, uniform: FloatArray, first: int, p: int, room: _Room
 ) -> None:
     """Each observation in turn draws one of particle p's free filters, by likelihood."""
-    held, evidence = records(_Number, room.held[p]), records(_Number, room.evidence[p])
+    held, evidence = records(Number, room.held[p]), records(Number, room.evidence[p])
     observed, taken = records(Observation, room.observed), records(Observation, room.taken)
-    odds = records(_Number, room.odds)
+    odds = records(Number, room.odds)
     for i in range(len(held)):
-        held[i] = _Number(full(_FREE))
+        held[i] = Number(full(_FREE))
     for m in order:
         if not visible[m]:
             continue
@@ -214,12 +210,12 @@ def _associate(
             count += bits(_may_take(filters[i], held[i].value, z)) != 0
         for k, i in enumerate(room.near[:count]):
             total = total + where(_may_take(filters[i], held[i].value, z), likelihood(filters[i], z), 0)
-            odds[k] = _Number(total)
-        evidence[m] = _Number(total + STRAY_DENSITY)
+            odds[k] = Number(total)
+        evidence[m] = Number(total + STRAY_DENSITY)
         drawn, below = load(uniform[m], first) * evidence[m].value, full(0)
         for k, i in enumerate(room.near[:count]):
             takes, below = (below <= drawn) & (drawn < odds[k].value), odds[k].value
-            held[i], taken[i] = _Number(where(takes, m, held[i].value)), choose(takes, z, taken[i])
+            held[i], taken[i] = Number(where(takes, m, held[i].value)), choose(takes, z, taken[i])
 
 
 @inlined
@@ -240,15 +236,15 @@ def _update(filters: Any, held: Any, taken: Any) -> None:
 def _weigh(evidence: FloatArray, visible: np.ndarray, weight: Any) -> None:
     """A particle's weight is the product of the likelihoods of all observations."""
     for p in range(len(weight)):
-        weight[p] = _Number(full(_BEST_WEIGHT))
+        weight[p] = Number(full(_BEST_WEIGHT))
     for m in range(len(visible)):
         if not visible[m]:
             continue
         best = full(0)
         for p in range(len(weight)):
             product = weight[p].value * load(evidence[p, m], 0)
-            weight[p], best = _Number(product), where(best < product, product, best)
+            weight[p], best = Number(product), where(best < product, product, best)
         scale = _BEST_WEIGHT / best
         for p in range(len(weight)):
             scaled = weight[p].value * scale
-            weight[p] = _Number(where(scaled < _LEAST_WEIGHT, _LEAST_WEIGHT, scaled))
+            weight[p] = Number(where(scaled < _LEAST_WEIGHT, _LEAST_WEIGHT, scaled))
