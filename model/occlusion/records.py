@@ -4,6 +4,8 @@ Lengths are model pixels and time is counted in steps. A box is (x, y, aspect, h
 The living tracks stand in *columns*, oldest first, and a *block* of `LANES` columns is worked on at once.
 """
 
+import mmap
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -136,8 +138,8 @@ class State(NamedTuple):
 
 def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> State:
     """Room for this many detections a step and this many living tracks, which must be no fewer."""
-    blocks = -(-tracks // LANES)
-    value, is_bound, position, appearance = _zeros(4, detections, tracks)
+    blocks, make = -(-tracks // LANES), _in_small_pages if tracks > detections else np.zeros
+    value, is_bound, position, appearance = _zeros(4, detections, tracks, make=make)
     return State(
         np.zeros(detections, DETECTION),
         np.zeros(tracks, TRACK),
@@ -157,6 +159,11 @@ def new_state(detections: int, tracks: int, memory: int, dimensions: int) -> Sta
     )
 
 
-def _zeros(*shape: int) -> FloatArray:
+def _zeros(*shape: int, make: Callable[..., Any] = np.zeros) -> FloatArray:
     """With the last axis lengthened to whole sets of lanes. Room that is never used takes no memory."""
-    return empty_aligned(*shape[:-1], -(-shape[-1] // LANES) * LANES, make=np.zeros)
+    return empty_aligned(*shape[:-1], -(-shape[-1] // LANES) * LANES, make=make)
+
+
+def _in_small_pages(size: int, kind: type[np.generic]) -> NDArray[Any]:
+    """As `np.zeros`, which asks for pages of 2 MB. Using just the start of each long row would fill them."""
+    return np.frombuffer(mmap.mmap(-1, size * np.dtype(kind).itemsize), kind)

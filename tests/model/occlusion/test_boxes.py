@@ -1,9 +1,11 @@
 import numpy as np
+import psutil
 import pytest
 
 from model.errors import ModelError
 from model.occlusion.boxes import track_boxes
 from model.occlusion.parameters import OcclusionModel
+from model.occlusion.records import new_state
 from scripts.validate_pedestrians import scores
 
 BOX = [0, 0, 20, 40]
@@ -56,3 +58,11 @@ def test_unusable_detections_are_refused(frame, boxes, message):
 def test_without_a_gate_no_cost_is_taken_for_that_of_a_forbidden_pair():
     """This jump costs just as much, and there is no room for a second track."""
     assert track_boxes([0, 1], [[0, 0, 20, 40], [697853, 1094, 20, 40]], OcclusionModel()).tolist() == [0, 0]
+
+
+def test_room_for_tracks_that_are_never_born_takes_no_memory():
+    """With a gate and no lifetime there is room for a track for each box, here 160 in 3,000 frames."""
+    before = psutil.Process().memory_info().rss
+    costs = new_state(160, 160 * 3000, 1, 0).costs
+    costs.value[:, :160] = 1
+    assert psutil.Process().memory_info().rss - before < costs.value.nbytes / 4
