@@ -11,6 +11,7 @@ import numpy as np
 
 from model.assignment import Workspace, solve, workspace
 from model.compilation import compiled, inlined, kernel
+from model.errors import ModelError
 from model.kalman import Filter
 from model.normal import normal_pairs
 from model.rivals.filters import RATE_HZ, predict, see_position, start
@@ -41,6 +42,8 @@ def track(
     confusion_deg: a target's claim on attention falls by a factor e over this distance from a nontarget.
     kick_share: the SD of a velocity's expected change in a step, as a share of the objects' speed.
     """
+    if not (noise_sd_deg > 0 and confusion_deg > 0 and attention >= 0):  # No assignment of NaN costs ends.
+        raise ModelError("noise_sd_deg and confusion_deg must be above 0, and attention must be 0 or more.")
     time_s = stimulus.sample_times_s(RATE_HZ)
     xy_deg, visible = stimulus.seen_at(time_s)
     objects = len(stimulus.is_target)

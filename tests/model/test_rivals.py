@@ -3,6 +3,7 @@ import pytest
 from numba import njit
 from scipy.stats import multivariate_normal
 
+from model.errors import ModelError
 from model.lanes import LANES, lane, records
 from model.registry import load_model
 from model.rivals import filters, srivastava, vul
@@ -112,3 +113,9 @@ def test_each_target_is_reported_in_its_own_place(name):
     apart = Stimulus(np.arange(31) / 60, xy_deg, np.arange(6) >= 2)
     tracking = load_model(name).with_settings(noise_sd_deg=0.01).track(apart, np.zeros((31, 2)), runs=8)
     assert tracking.chosen[0].tolist() == [[2, 3, 4, 5]] * 8
+
+
+@pytest.mark.parametrize("change", [{"confusion_deg": 0}, {"noise_sd_deg": 0}, {"attention": -5}])
+def test_settings_that_leave_attention_undefined_are_refused(change):
+    with pytest.raises(ModelError, match="must be above 0"):
+        accuracy("srivastava", scenes(), **change)
