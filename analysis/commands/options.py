@@ -21,7 +21,10 @@ Model = Annotated[
 ]
 Variant = Annotated[
     str | None,
-    typer.Option(help="Discs: paper, released, kalman or static. Occlusion: base, constant or fixation."),
+    typer.Option(
+        help="Discs: paper, released, kalman or static, and if no setting was changed, serial or attention. "
+        "Occlusion: base, constant or fixation."
+    ),
 ]
 Signal = Annotated[
     Literal["pursuit", "fixations", "samples"],

@@ -37,7 +37,7 @@ class DiscSettings(KernelSettings):
     sampling_rate_hz: float = Field(default=20.0, ge=1, le=240)
     """How often the objects are observed."""
     process_variance_deg2: float | None = Field(default=None, ge=1e-9, le=100)
-    """Variance added at each prediction (Eq. 6). Empty: 0.001 for kalman, else the authors' 0.001 / 33.6²."""
+    """Added at each prediction (Eq. 6). Empty: 0.001 / 33.6²; for kalman 0.001; for static, by the motion."""
     start_velocity_variance_deg2: float = Field(default=1 / (60 * RELEASED_PX_PER_DEG**2), ge=0, le=100)
     """Variance of the first velocity, per sample. The default is the authors' 1 / (60 × 33.6²)."""
     noise_load_exponent: float = Field(default=0.0, ge=-3, le=3)
