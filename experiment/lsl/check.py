@@ -29,5 +29,6 @@ def check_stream(source: LslGaze, folder: Path) -> Iterator[tuple[bool, str]]:
     )
     if source.study_settings.drift_check:
         source.presenter.tell("One more dot follows. Look at it and press the space bar.")
-        accepted = source.run_drift_check()
+        source.presenter.requests.clear()  # A drift check gives way to a P or a C, and then measures nothing.
+        accepted = source.run_drift_check() and not source.presenter.requests
         yield accepted, f"The drift check was {'accepted' if accepted else 'not accepted'}."

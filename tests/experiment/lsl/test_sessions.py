@@ -181,6 +181,30 @@ def test_check_finds_gaze_that_is_upside_down_late_or_often_lost(room, stream, f
     assert failure is None or failure in failed[0]
 
 
+@pytest.mark.parametrize(
+    ("key", "at_dot", "drift_deg", "accepted"),
+    [("p", False, 5, False), ("c", False, 0, True), ("p", True, 5, False)],
+)
+def test_check_accepts_no_drift_check_that_a_stray_key_cut_short(room, key, at_dot, drift_deg, accepted):
+    keys = [key]
+
+    def person(stage):
+        if "One more dot" in stage.frame.text:
+            room.error_deg, room.told = drift_deg, True
+        if keys and stage.frame.dot_deg and hasattr(room, "told") == at_dot:
+            stage.press(keys.pop())
+        elif stage.frame.square_px:
+            stage.press("y")
+        else:
+            room.viewer(stage)
+
+    room.stage.person = person
+    *_, tracker = check_rig(
+        read_rig(room.rig), load_study(room.lab.study), "lsl", room.lab.root, room.stage.open
+    )
+    assert ("The drift check was accepted" in tracker.detail) == tracker.passed == accepted
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 def test_practice_has_its_own_codes_and_an_unplugged_trigger_box_stops_nothing(lab):
     box, port = os.openpty()
