@@ -24,4 +24,5 @@ design:
 procedure:
   central_fixation: requeue
   response: pick
+  # People's limits are for this criterion. With 2 targets, following just one reaches it, so `shows` omits that load.
   adaptive_speed: {adapt: quest, accuracy: 0.556, trials: 50, speed_range: [0.05, 2.4], main_blocks: false}

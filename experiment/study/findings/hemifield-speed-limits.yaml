@@ -28,7 +28,8 @@ design:
 procedure:
   central_fixation: requeue
   response: pick
-  adaptive_speed: {adapt: quest, accuracy: 0.75, trials: 60, speed_range: [0.2, 4], main_blocks: false}
+  # Following just one of two targets gives 0.75. The criterion is halfway from that to perfect.
+  adaptive_speed: {adapt: quest, accuracy: 0.875, trials: 60, speed_range: [0.2, 4], main_blocks: false}
 conditions:
   targets:
     one: {design: {load: 1}}

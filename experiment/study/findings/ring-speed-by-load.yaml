@@ -21,4 +21,5 @@ design:
 procedure:
   central_fixation: requeue
   response: pick
+  # People's limits are for this criterion. With 2 targets, following just one reaches it, so `shows` omits that load.
   adaptive_speed: {adapt: quest, accuracy: 0.75, trials: 60, speed_range: [0.2, 4.5], main_blocks: false}

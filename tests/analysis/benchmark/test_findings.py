@@ -7,9 +7,12 @@ import pandas as pd
 import pytest
 
 from analysis.benchmark.experiment import measure
-from analysis.replication.cells import cell_names, combinations
+from analysis.benchmark.trials import new_scenes
+from analysis.replication.cells import cell_name, cell_names, combinations
 from analysis.replication.criteria import checks
 from analysis.statistics.published import published_table
+from experiment.operator.one_target import one_target_accuracy
+from experiment.study.contradictions import LEAST_ABOVE_CHANCE
 from experiment.study.published_finding import FINDINGS, Criterion
 from experiment.study.schema import load_study
 from model.registry import MODELS, load_model
@@ -56,6 +59,19 @@ def test_each_finding_is_named_after_its_file_and_its_people_show_it(name):
     assert study.name == name
     assert set(study.finding.people) <= set(cell_names(study))
     assert not study.finding.people or all(check.met for check in checks(study.finding, study.finding.people))
+
+
+@pytest.mark.parametrize("name", FINDINGS)
+def test_no_verdict_rests_on_a_staircase_that_one_target_would_satisfy(name):
+    study = load_study(name)
+    finding = study.finding
+    judged = {cell for criterion in finding.shows for cell in criterion.of}
+    for each in combinations(study):
+        cells = {cell_name(finding, each.levels, measured) for measured in finding.measure}
+        if each.staircase is not None and each.design.load != (1,) and cells & judged:
+            [scene], procedure = new_scenes(each, 0, 1).scenes.values(), each.condition.procedure
+            floor = one_target_accuracy(procedure.question, scene)
+            assert procedure.adaptive_speed.accuracy >= floor + LEAST_ABOVE_CHANCE
 
 
 def test_built_in_models_name_only_findings_and_data_sets_that_exist():
