@@ -15,7 +15,7 @@ from model.interface import Model
 from model.policies import centroid_gaze
 from model.registry import track
 from model.stimulus import FloatArray, Stimulus
-from model.tracking import Tracking
+from model.tracking import Beliefs, Tracking
 from stimuli.errors import StimulusError
 from stimuli.generation import generate
 from stimuli.scene import Scene
@@ -96,9 +96,18 @@ class Participant:
             scene,
             expected_accuracy(procedure.question, tracking, scene),
             chosen,
-            tracking.beliefs.xy_deg[0, :, -1] if tracking.beliefs else nothing,
+            _located_deg(tracking.beliefs, scene) if tracking.beliefs else nothing,
             nothing if tracking.gaze_deg is None else tracking.gaze_deg,
         )
+
+
+def _located_deg(beliefs: Beliefs, scene: Scene) -> FloatArray:
+    """(runs, targets, 2): as far from where the targets end as the last beliefs were from them at the time.
+
+    A model's trial ends at its last sample. The frames after that depend on the duration, and are no lag.
+    """
+    unseen_deg = scene.xy_deg[-1] - scene.positions_at(beliefs.time_s[-1:])[0]
+    return beliefs.xy_deg[0, :, -1] + unseen_deg[scene.is_target]
 
 
 def new_scenes(

@@ -18,7 +18,7 @@ design:
   arena_deg: [20, 20]
   objects: {size_deg: 1}
   speed_deg_s: 5
-  duration_s: 3.02  # The last frame is then at 3 s. A model that samples at 20 Hz would lag by any frames after that.
+  duration_s: 3
   scenes_per_condition: 50
   practice_scenes: 2
 procedure: {central_fixation: requeue, response: locate}

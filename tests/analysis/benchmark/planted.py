@@ -23,6 +23,7 @@ class Planted(Model):
     holds: Callable = lambda stimulus: 1
     looks: Callable = centroid
     late_s: Callable = lambda load: 0.0
+    rate_hz: float = 60
 
     @property
     def chooses_gaze(self):
@@ -40,7 +41,7 @@ class Planted(Model):
         rng, load = np.random.default_rng(seed), len(stimulus.targets)
         guessed = rng.random((runs, len(stimulus.is_target))).argsort()[:, :load]
         chosen = np.where(rng.random((runs, 1)) < self.holds(stimulus), stimulus.targets, guessed)
-        end_s = stimulus.time_s[-1:]
+        end_s = stimulus.sample_times_s(self.rate_hz)[-1:]
         located_deg = stimulus.positions_at(end_s - self.late_s(load))[0, chosen][None, :, None]
         own = Beliefs(end_s, located_deg, located_deg[..., 0] * 0, chosen[None, :, None])
         gaze_deg = np.tile(self.looks(stimulus), (runs, 1, 1)) if gaze_deg is None else None

@@ -157,8 +157,9 @@ def test_an_effect_near_its_bound_is_called_borderline(fall, borderline):
     assert tried("duration", Planted(holds=holds), 60).borderline == borderline
 
 
-def test_a_planted_lag_of_positions_is_found():
-    outcome = tried("position-lag", Planted(late_s=lambda load: 0.02 + 0.02 * load))
+@pytest.mark.parametrize("rate_hz", [60, 20, 12.5])
+def test_a_planted_lag_of_positions_is_found_wherever_the_last_sample_falls(rate_hz):
+    outcome = tried("position-lag", Planted(late_s=lambda load: 0.02 + 0.02 * load, rate_hz=rate_hz))
     assert outcome.measured.values[0] == pytest.approx([40, 60, 100], abs=4)
     assert outcome.verdict == "pass"
 
