@@ -33,7 +33,7 @@ class Responses:
     located_deg: FloatArray
     """(runs, targets, 2): where each target was said to have ended. NaN where that was not said."""
     gaze_deg: FloatArray
-    """(runs, frames, 2)."""
+    """(runs, frames, 2). NaN in a blink or other loss."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _position_lag(done: Responses) -> Sums:
 
 
 def _gaze_lag(done: Responses) -> Sums:
-    scene, frames = done.scene, _gaze_frames(done.scene)
+    scene, frames = done.scene, _seen_frames(done)
     centroid_deg = scene.xy_deg[:, scene.is_target].mean(axis=1)
     velocity_deg_s = np.gradient(centroid_deg, scene.time_s, axis=0)[frames]
     return _lag_ms(centroid_deg[frames] - done.gaze_deg[:, frames].mean(axis=0), velocity_deg_s)
@@ -92,16 +92,18 @@ def _lag_ms(behind_deg: FloatArray, velocity_deg_s: FloatArray) -> Sums:
 
 
 def _centroid_looks(done: Responses) -> Sums:
-    return np.mean(_nearest_goal(done) == len(done.scene.is_target)), 1
+    goals = _nearest_goal(done)
+    return np.sum(goals == len(done.scene.is_target)), goals.size
 
 
 def _target_looks(done: Responses) -> Sums:
-    return np.append(done.scene.is_target, False)[_nearest_goal(done)].mean(), 1
+    goals = _nearest_goal(done)
+    return np.append(done.scene.is_target, False)[goals].sum(), goals.size
 
 
 def _nearest_goal(done: Responses) -> IntArray:
     """(runs, frames): the object that is nearest to gaze, or one past the last for the targets' centroid."""
-    frames = _gaze_frames(done.scene)
+    frames = _seen_frames(done)
     xy_deg = done.scene.xy_deg[frames]
     goals_deg = np.concatenate([xy_deg, xy_deg[:, done.scene.is_target].mean(axis=1, keepdims=True)], axis=1)
     return _distances_deg(done.gaze_deg[:, frames, None], goals_deg).argmin(axis=-1)
@@ -116,11 +118,17 @@ def _looks(done: Responses, *, threatened: bool) -> Sums:
     ahead = round(THREAT_S / _GAZE_STEP_S) + 1
     soon = maximum_filter1d(covered, ahead, axis=0, mode="constant", origin=-(ahead // 2))
     looked_at = (_distances_deg(done.gaze_deg[:, frames, None], targets_deg) < LOOK_DEG).mean(axis=0)
-    return looked_at[soon == threatened].sum(), np.sum(soon == threatened)
+    counted = (soon == threatened) & np.isin(frames, _seen_frames(done))[:, None]
+    return looked_at[counted].sum(), counted.sum()
 
 
 def _gaze_frames(scene: Scene) -> IntArray:
     return scene.time_s.searchsorted(np.arange(scene.time_s[0] + SETTLING_S, scene.time_s[-1], _GAZE_STEP_S))
+
+
+def _seen_frames(done: Responses) -> IntArray:
+    frames = _gaze_frames(done.scene)
+    return frames[np.isfinite(done.gaze_deg[:, frames]).all(axis=(0, 2))]
 
 
 def _distances_deg(a_deg: FloatArray, b_deg: FloatArray) -> FloatArray:

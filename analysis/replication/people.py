@@ -58,7 +58,9 @@ def _trial_sums(finding: PublishedFinding, cohort: Cohort) -> Iterator[tuple[obj
             trial["accuracy"],
             np.array([selected] if selected and question.labelled else [], int),
             np.where(about[:, None], clicks_deg[row], np.nan)[None],
-            gaze.xy_deg[None] if gaze and not cohort.policy else np.empty(0),
+            np.where(gaze.imputed[:, None], np.nan, gaze.xy_deg)[None]
+            if gaze and not cohort.policy
+            else np.empty(0),
         )
         for name in () if left_out[row] else finding.measure:
             if np.size(getattr(done, MEASURES[name].needs)):

@@ -13,6 +13,7 @@ from analysis.report.evidence import gather
 from analysis.report.sections.replication import replication_section
 from analysis.statistics.adaptation import without_search
 from analysis.synthesis import synthetic_cohort
+from calibration.frames import FrameGaze
 from experiment.study.schema import load_study
 from model.observers import draw_observers
 
@@ -97,3 +98,20 @@ def test_peoples_clicks_give_their_lag():
     x, y = np.array([scene.positions_at(scene.time_s[-1] - 0.1)[asked.probed] for scene, asked in pairs]).T
     late = replace(cohort, trials=cohort.trials.assign(clicked_x_deg=x, clicked_y_deg=y))
     assert means(replace(evidence, cohort=late)).to_dict() == pytest.approx({"1": 100, "2": 100, "4": 100})
+
+
+@pytest.mark.parametrize("name", ["gaze-lag", "gaze-at-centre", "rescue-saccades"])
+def test_gaze_that_is_held_in_a_blink_is_not_measured(name):
+    evidence = evidence_of(load_study(name), 2, duration_s=6.0)
+
+    def measured(held_deg):
+        gazes = []
+        for scene in evidence.cohort.trials["scene"].map(evidence.cohort.scenes):
+            blink = scene.time_s % 2 > 1.5
+            late_deg = scene.positions_at(scene.time_s - 0.11)[:, scene.is_target].mean(axis=1)
+            gazes.append(FrameGaze(np.where(blink[:, None], held_deg(scene), late_deg), blink))
+        return means(replace(evidence, cohort=replace(evidence.cohort, gaze=gazes))).to_dict()
+
+    on_a_target = measured(lambda scene: scene.xy_deg[:, scene.is_target.argmax()])
+    assert on_a_target == measured(lambda scene: 30.0)
+    assert name != "gaze-lag" or on_a_target == pytest.approx({"gaze_lag": 110}, abs=8)
