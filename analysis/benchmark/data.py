@@ -221,13 +221,22 @@ def _looking(policy: str | None) -> str:
 
 
 def cells_of_scenes(cells: pd.DataFrame, scenes: Mapping[str, Scene]) -> dict[str, int]:
-    """By scene: the row with its load and the nearest speed. A scene whose load no row has is left out."""
+    """By scene: the row with its load and the nearest speed. A scene whose load no row has is left out.
+
+    So is one that states another speed than its row's, if there are scenes that state the row's.
+    """
     rows = {}
     for name, scene in scenes.items():
         step_deg = np.linalg.norm(np.diff(scene.xy_deg, axis=0), axis=-1).mean()
         if len(alike := cells["speed_deg_s"][cells["load"] == scene.load]):
             rows[name] = (alike - step_deg / np.diff(scene.time_s).mean()).abs().idxmin()
-    return rows
+    exact = {
+        name: row
+        for name, row in rows.items()
+        if scenes[name].factors.get("speed_deg_s") == cells["speed_deg_s"][row]
+    }
+    matched = set(exact.values())
+    return {name: row for name, row in rows.items() if name in exact or row not in matched}
 
 
 def _means(folder: Path, path: Path, policy: str | None) -> People:

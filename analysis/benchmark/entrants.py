@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.errors import AnalysisError
 from analysis.replication.cells import finding_of
+from analysis.replication.seen_data import names_as_fitted
 from analysis.running.models import Fitted, choose_model, fitted_in
 from experiment.study.published_finding import FINDINGS
 from experiment.study.schema import load_study
@@ -29,13 +30,12 @@ class Entrant:
     """A fit to trials knows them by their answers, whatever their folder is called."""
 
     def has_seen(self, name: str, rows: pd.DataFrame, *, from_sessions: bool = False) -> bool:
-        """Whether it was fitted to or designed on these people's trials, or means.
-
-        A built-in model names public data, which a folder of sessions is not, whatever it is called.
-        """
-        public = self.model.fitted_to if from_sessions and not self.model.code else ()
-        by_name = Path(name).name in self.fitted_to.difference(public)
-        return by_name or ("participant" in rows and bool(self.fitted.has_seen(rows)))
+        """Whether it was fitted to or designed on these people's trials, or means."""
+        return (
+            names_as_fitted(self.model, Path(name).name, from_sessions=from_sessions)
+            or Path(name).name in self.fitted_to.difference(self.model.fitted_to)  # A fit's own data.
+            or ("participant" in rows and bool(self.fitted.has_seen(rows)))
+        )
 
 
 def entrants(names: Sequence[str] = ()) -> list[Entrant]:

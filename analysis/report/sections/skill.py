@@ -8,6 +8,7 @@ from analysis.errors import AnalysisError, NotComputable
 from analysis.fitting.data import fittable, trial_rows
 from analysis.fitting.simulator import Simulator
 from analysis.fitting.skill import SkillCurves
+from analysis.replication.seen_data import names_as_fitted
 from analysis.report.content import Finding, Section
 from analysis.report.evidence import Basis, Evidence
 from stimuli.reading.text import count
@@ -59,8 +60,9 @@ def fitted_to_these_data(evidence: Evidence) -> list[str]:
     if seen := evidence.fitted.has_seen(cohort.trials):
         whose = f"{len(seen)} of {count(cohort.trials['participant'].nunique(), 'participant')}"
         return [f"The model was fitted to these very data ({whose}), so {flatters}"]
-    if not cohort.protocols and (name := cohort.path.resolve().name) in evidence.model.fitted_to:
-        return [f"The model was fitted to the public data “{name}”. If these are those data, {flatters}"]
+    name = cohort.path.resolve().name
+    if names_as_fitted(evidence.model, name, from_sessions=bool(cohort.protocols)):
+        return [f"The model was fitted to data named “{name}”. If these are those data, {flatters}"]
     return []
 
 

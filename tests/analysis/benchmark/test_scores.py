@@ -2,13 +2,14 @@
 
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit, logit
 
-from analysis.benchmark.data import open_each, open_people, score_models
+from analysis.benchmark.data import cells_of_scenes, open_each, open_people, score_models
 from analysis.benchmark.entrants import entrants
 from analysis.benchmark.scores import (
     calibration,
@@ -17,10 +18,13 @@ from analysis.benchmark.scores import (
     others_mean,
     with_lab_shift,
 )
+from analysis.report.sections.skill import fitted_to_these_data
 from analysis.running.models import answer_marks
 from analysis.sources import load_cohort
 from analysis.synthesis import synthesize
 from experiment.study.schema import Study
+from stimuli.design import Design
+from stimuli.generation import generate
 from tests.analysis.benchmark.test_command import run
 from tests.small import SMALL
 
@@ -160,3 +164,27 @@ def test_two_labs_sessions_are_told_apart_and_are_not_the_public_data_of_their_n
     [serial] = entrants(["serial"])
     assert serial.has_seen(first.name, first.table)
     assert not score_models(first, [serial]).table["fitted_to"].any()
+
+
+def test_the_report_and_the_benchmark_agree_that_a_users_model_has_seen_the_sessions_it_names(
+    windowed, tmp_path
+):
+    path = tmp_path / "mine.py"
+    path.write_text(
+        'FITTED_TO = ["data"]\n\n'
+        "def track(stimulus, gaze_deg, runs, rng):\n    return [stimulus.targets] * runs\n",
+        "utf-8",
+    )
+    [mine] = entrants([str(path)])
+    assert score_models(open_people(windowed), [mine]).table["fitted_to"].any()
+    evidence = SimpleNamespace(recorded=load_cohort(windowed), fitted=mine.fitted, model=mine.model)
+    assert "fitted to" in " ".join(fitted_to_these_data(evidence))
+
+
+def test_scenes_of_a_speed_that_the_means_lack_count_for_no_other_speed():
+    scenes = generate(Design(load=(2,), speed_deg_s=(2, 4, 12), scenes_per_condition=2, duration_s=1)).scenes
+    cells = pd.DataFrame({"load": 2, "speed_deg_s": [2.0, 4.0]})
+    found = {
+        (scenes[name].factors["speed_deg_s"], row) for name, row in cells_of_scenes(cells, scenes).items()
+    }
+    assert found == {(2, 0), (4, 1)}
