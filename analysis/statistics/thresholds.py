@@ -51,11 +51,18 @@ def answered_by_thresholds(trials: pd.DataFrame, layout: Layout, levels: Mapping
     """
     if not evened_out(trials, layout, levels):
         return False
-    shown, steps = (at_levels(each, levels) for each in (trials, staircase_trials(trials, layout)))
+    shown = at_levels(trials, levels)
     if own_speed(trials, layout)[shown.index].isna().any():  # Accuracy at a set speed is not evened out.
         return False
+    try:
+        found, _ = usable_logs(thresholds(staircase_trials(trials, layout), list(levels)), ())
+    except NotComputable:
+        return False
     after_search = searching(shown).any() and not searching(shown).all()
-    cells, searched = (len(each[list(levels)].drop_duplicates()) for each in (shown, steps))
+    cells, searched = (
+        len(at_levels(each.reindex(columns=list(levels)), levels).drop_duplicates())
+        for each in (shown, found)
+    )
     return searched == cells and not (after_search and levels.keys() <= set(layout.between))
 
 

@@ -93,6 +93,12 @@ def test_accuracy_answers_with_a_note_where_one_of_the_conditions_has_no_thresho
     )
 
 
+def test_accuracy_answers_where_a_table_that_names_no_staircase_gives_a_condition_no_threshold():
+    cohort = evidence_of(visits={"pre": {"procedure": staircase(trials=24)}, "post": {}}).cohort
+    trials = cohort.trials.drop(columns=cohort.trials.filter(like="staircase").columns)
+    assert EVENS_OUT in findings(gather(replace(cohort, trials=trials), runs=2, gazes=["own"]))[GAINS].plain
+
+
 def test_a_drill_with_a_staircase_for_each_load_does_not_take_the_question_from_the_set_speeds():
     evidence = evidence_of([2, 4], visits={"pre": {}, "drill": {"procedure": staircase()}}, contrasts=COST)
     assert "planned: accuracy by load" in findings(evidence)
