@@ -63,14 +63,19 @@ def write_replay(replay: Replay, path: Path, *, time_s: float | None = None, spe
         write_movie(_frames(replay, speed), path)
         return
     if time_s is None:
-        losses = [swap.time_s for swap in replay.run.swaps if swap.kind == "lost"] if replay.run else []
-        time_s = losses[0] if losses else end_s
+        time_s = min(_losses_s(replay.run) if replay.run else (), default=end_s)
     # A 10 s trial has its last frame just before 10 s.
     if not start_s <= time_s <= end_s + 1.01 * (end_s - scene.time_s[-2]):
         raise AnalysisError(
             f"The trial has no frame at {time_s:g} s. Choose from {start_s:g} to {end_s:.2f} s."
         )
     write_picture(draw_frame(replay, min(time_s, end_s)), path)
+
+
+def _losses_s(run: Run) -> list[float]:
+    """The moments of swaps to a nontarget, and the steps on which a belief has been given up."""
+    given_up_s = run.time_s[np.isnan(run.xy_deg).any(axis=(1, 2))]
+    return [*(swap.time_s for swap in run.swaps if swap.kind == "lost"), *given_up_s]
 
 
 def draw_frame(replay: Replay, time_s: float) -> Image.Image:

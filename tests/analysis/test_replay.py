@@ -151,3 +151,15 @@ def test_another_labs_tables_are_replayed_inside_their_own_arena(folder, tmp_pat
     assert shown.label == ""
     assert (np.abs(shown.scene.xy_deg) < np.array(shown.arena_deg) / 2).all()
     assert len(pixels_of(draw_frame(shown, 3).crop(PANEL), GAZE))
+
+
+@pytest.mark.parametrize(("swapped_s", "shown_s"), [([], 1.0), ([0.5], 0.5), ([1.5], 1.0)])
+def test_a_picture_shows_the_first_loss_even_if_the_target_was_dropped(cohort, tmp_path, swapped_s, shown_s):
+    shown = replay_trial(cohort, 0, runs=2)
+    xy_deg = shown.run.xy_deg.copy()
+    xy_deg[shown.run.time_s > 1 - 1e-6, 1] = np.nan
+    swaps = [Swap(time_s, 0, 0, 1, "lost") for time_s in swapped_s]
+    shown = replace(shown, run=replace(shown.run, xy_deg=xy_deg, swaps=swaps))
+    write_replay(shown, tmp_path / "default.png")
+    write_replay(shown, tmp_path / "asked.png", time_s=shown_s)
+    assert (tmp_path / "default.png").read_bytes() == (tmp_path / "asked.png").read_bytes()
