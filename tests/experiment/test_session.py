@@ -8,6 +8,7 @@ import pytest
 
 from analysis.report.evidence import gather
 from analysis.report.sections.instructed import instructed_section
+from analysis.report.sections.methods import methods_section
 from analysis.sources import load_cohort
 from experiment.errors import SessionError
 from tests.experiment.sessions import once
@@ -270,6 +271,7 @@ def test_a_broken_trial_is_requeued_once_at_the_end_of_its_block(lab):
     evidence = gather(load_cohort(lab.data.path), runs=2, gazes=["own"])
     assert evidence.recorded.trials["requeued_once"].tolist() == [0, 1, 0, 0]
     assert "leaves out the first showing of 1 of 4 trials" in instructed_section(evidence).findings[0].plain
+    assert "of 1 trial, which came again." in methods_section(evidence, []).numbers["methods_text"]
 
 
 def test_the_simulated_participant_needs_nobody_and_beats_chance(lab):
