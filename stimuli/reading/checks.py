@@ -15,6 +15,7 @@ _RARE = 0.1
 """What more than this share of the scenes have is taken for the design."""
 _LONGEST_GAP_S = 0.25
 _PARKED_S = 0.5
+_LEAST_JUMP_DEG = 2
 _RESTORE = "Export the scene again, with every object on every frame."
 
 
@@ -101,17 +102,18 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
             yield Problem(
                 "frames are missing", _RESTORE, True, f"{time_s[gap]:.2f} to {time_s[gap + 1]:.2f} s"
             )
+            return
 
     place = np.ascontiguousarray(scene.xy_deg, float).view(complex)[..., 0]
-    still = place[1:] == place[:-1]
+    step_deg = np.abs(np.diff(place, axis=0))
+    jumps = step_deg > _LEAST_JUMP_DEG
+    if jumps.any():
+        jumps &= step_deg > 10 * np.median(step_deg)
+    still = step_deg == 0
     # Objects may all start at the centre, or pause together. A code for "absent" stops only some.
     alone = still & ~still.all(axis=1, keepdims=True)
-    if not alone.any() or (step_s @ alone).max() <= _PARKED_S:
-        return
-    step_deg = np.abs(np.diff(place, axis=0))
-    at_zero_s = step_s @ (alone & (place[1:] == 0))
-    landed = (step_deg[:-1] > max(2, 10 * np.median(step_deg))) & alone[1:]
-    if (parked := (at_zero_s > _PARKED_S) | (landed.any(axis=0) & (step_s @ alone > _PARKED_S))).any():
+    at_zero, landed = alone & (place[1:] == 0), (jumps[:-1] & alone[1:]).any(axis=0)
+    if (parked := (step_s @ at_zero > _PARKED_S) | (landed & (step_s @ alone > _PARKED_S))).any():
         index = int(parked.argmax())
         x_deg, y_deg = np.median(scene.xy_deg[1:][alone[:, index], index], axis=0)
         yield Problem(
@@ -119,4 +121,16 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
             f"Delete objects that were not shown, and a fixation cross. Otherwise: {_RESTORE}",
             True,
             f"object {scene.object_ids[index]} at ({x_deg:g}, {y_deg:g})",
+        )
+        return
+    if scene.visible is not None:
+        jumps &= scene.visible[1:] & scene.visible[:-1]
+    if jumps.any():
+        frame, index = np.argwhere(jumps)[0]
+        yield Problem(
+            "an object jumps while it is in view",
+            "If objects wrap round the screen, do not rely on the model's results here: no model expects "
+            f"that. Otherwise: {_RESTORE}",
+            False,
+            f"object {scene.object_ids[index]} by {step_deg[frame, index]:.3g}° at {time_s[frame + 1]:.2f} s",
         )

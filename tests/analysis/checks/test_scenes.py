@@ -33,6 +33,18 @@ def test_a_broken_scene_is_named_and_not_simulated(change, cause, spoil):
     assert "s04" not in load_scenes(folder)[0]
 
 
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_jump_is_named_and_kept_unless_the_object_is_hidden_for_it(hidden, spoil):
+    def wrapped(table):
+        own = (table.scene == "s04") & (table.object == 3)
+        table = table.assign(x_deg=table.x_deg.mask(own & (table.time_s > 2), table.x_deg - 9))
+        return table.assign(visible=~(own & table.time_s.between(1.9, 2.1) & hidden))
+
+    cohort = load_cohort(spoil(trajectories=wrapped))
+    assert ["Scene s04: an object jumps" in each for each in cohort.warnings] == [True] * (not hidden)
+    assert "broken scene" not in set(cohort.trials.gaze_status)
+
+
 @pytest.mark.parametrize("padded", [False, True])
 def test_scenes_that_gaze_outlasts_are_cut_however_many(padded, spoil):
     scenes = ["s01", "s02", "s04", "s05"]
