@@ -51,8 +51,12 @@ def replay(
     print(f"{shown.title}. {shown.outcome}")
     if shown.run:
         print(f"Run {shown.run.number}. {shown.run.summary}")
-        for swap in shown.run.swaps:
-            ids = shown.scene.object_ids
-            move = f"object {ids[swap.left]} to {ids[swap.took]}"
-            print(f"{swap.time_s:7.2f} s  belief {swap.belief + 1}: {move} ({swap.kind})")
+        ids = shown.scene.object_ids
+        events = [(time_s, belief, "dropped") for belief, time_s in shown.run.dropped_s.items()]
+        events += [
+            (swap.time_s, swap.belief, f"object {ids[swap.left]} to {ids[swap.took]} ({swap.kind})")
+            for swap in shown.run.swaps
+        ]
+        for time_s, belief, event in sorted(events):
+            print(f"{time_s:7.2f} s  belief {belief + 1}: {event}")
     print(f"Wrote {out}.")

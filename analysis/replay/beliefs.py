@@ -60,6 +60,12 @@ class Run:
     gaze: FrameGaze | None = None
     """Where it looked, if it chose for itself."""
 
+    @property
+    def dropped_s(self) -> dict[int, float]:
+        """When each belief that was given up was first missing."""
+        gone = np.isnan(self.xy_deg[..., 0]).T
+        return {belief: self.time_s.item(own.argmax()) for belief, own in enumerate(gone) if own.any()}
+
 
 @dataclass(frozen=True, eq=False)
 class Replay:

@@ -73,9 +73,7 @@ def write_replay(replay: Replay, path: Path, *, time_s: float | None = None, spe
 
 
 def _losses_s(run: Run) -> list[float]:
-    """The moments of swaps to a nontarget, and the steps on which a belief has been given up."""
-    given_up_s = run.time_s[np.isnan(run.xy_deg).any(axis=(1, 2))]
-    return [*(swap.time_s for swap in run.swaps if swap.kind == "lost"), *given_up_s]
+    return [*(swap.time_s for swap in run.swaps if swap.kind == "lost"), *run.dropped_s.values()]
 
 
 def draw_frame(replay: Replay, time_s: float) -> Image.Image:

@@ -163,3 +163,10 @@ def test_a_picture_shows_the_first_loss_even_if_the_target_was_dropped(cohort, t
     write_replay(shown, tmp_path / "default.png")
     write_replay(shown, tmp_path / "asked.png", time_s=shown_s)
     assert (tmp_path / "default.png").read_bytes() == (tmp_path / "asked.png").read_bytes()
+
+
+def test_the_command_lists_the_targets_that_the_model_dropped(folder, tmp_path):
+    (study := tmp_path / "study.yaml").write_text("model: {kind: discs, capacity: 1}")
+    options = ["--study", str(study), "--out", str(tmp_path / "a.png")]
+    printed = CliRunner().invoke(app, ["replay", str(folder), *options]).stdout
+    assert printed.count(": dropped") == load_cohort(folder).trials["load"][0] - 1 > 0
