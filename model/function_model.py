@@ -94,6 +94,8 @@ class FunctionModel(Model):
                 f"{place_of(self.function)}: the model has no parameter {unknown[0]}. "
                 f"It has: {', '.join(self.settings) or 'none'}."
             )
+        if isinstance(self.source, str) and not all(map(math.isfinite, changes.values())):
+            raise ModelError(f"The {self.name} model cannot take {changes}. Give finite numbers.")
         return self.model_copy(update={"values": self.values | changes})
 
     @property

@@ -119,3 +119,9 @@ def test_each_target_is_reported_in_its_own_place(name):
 def test_settings_that_leave_attention_undefined_are_refused(change):
     with pytest.raises(ModelError, match="must be above 0"):
         accuracy("srivastava", scenes(), **change)
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_a_setting_that_is_not_finite_is_refused_before_it_can_hang_the_assignment(value):
+    with pytest.raises(ModelError, match="finite numbers"):
+        load_model("srivastava").with_settings(kick_share=value)
