@@ -34,8 +34,8 @@ Takers = list[tuple[int, int]]
 
 MAX_RUNS = 100_000
 MAX_TOTAL_RUNS = 10**9
-_ENOUGH_PARTS = 100
-"""Beyond this many, scenes are handed to a core several at a time."""
+_ENOUGH_PARTS, _PARTS_IN_PYTHON, _MOST_SCENES_IN_PART = 100, 32, 100
+"""With more scenes than parts, a core gets several at a time. A helper process idles between its parts."""
 _RUNS_AT_ONCE = 10**6
 _REPORTED = ("accuracy", "gaze_status", "gaze_loss", "gaze_from", "data_kind", "rehearsal")
 
@@ -127,8 +127,6 @@ def simulate_each(
 
     # The longest first, so that the cores end together.
     views = sorted(rows, key=lambda view: -len(rows[view]) * stimuli[view[0]].xy_deg.size)
-    size = max(1, len(views) // _ENOUGH_PARTS)
-    parts = in_parts(views, size)
     takers: dict[View, list[list[Takers]]] = {}
 
     def jobs_of(view: View) -> list[SceneJob]:
@@ -149,6 +147,8 @@ def simulate_each(
     # A window or scotoma makes each gaze a call of its own.
     calls = sum(len(own) * len(runs) if mask else len(numbers_by_runs) for (_, mask, *_), own in rows.items())
     in_python = is_small(model, sum(runs) * sum(map(len, rows.values())) / max(1, calls))
+    size = len(views) // (_PARTS_IN_PYTHON if in_python and not scheduler else _ENOUGH_PARTS)
+    parts = in_parts(views, min(max(1, size), _MOST_SCENES_IN_PART))
     work = (list(map(jobs_of, part)) for part in parts)
     finishing = as_finished(_run_scenes, work, scheduler, in_python, meanwhile)
     results = (pair for position, found in finishing for pair in zip(parts[position], found, strict=True))
