@@ -11,8 +11,7 @@ import pandas as pd
 
 from analysis.errors import AnalysisError
 from analysis.replication.cells import finding_of
-from analysis.replication.seen_data import names_as_fitted
-from analysis.running.models import Fitted, choose_model, fitted_in
+from analysis.running.models import Fitted, choose_model, fitted_in, names_as_fitted
 from experiment.study.published_finding import FINDINGS
 from experiment.study.schema import load_study
 from model.interface import Model

@@ -75,6 +75,14 @@ class Fitted:
         return [text]
 
 
+def names_as_fitted(model: Model, folder_name: str, *, from_sessions: bool) -> bool:
+    """Whether the model says that it was fitted to, or designed on, the data in this folder.
+
+    A built-in model names public data, which a folder of sessions is not, whatever it is called.
+    """
+    return folder_name in model.fitted_to and (bool(model.code) or not from_sessions)
+
+
 def answer_marks(trials: "pd.DataFrame") -> dict[str, str]:
     """By participant: a checksum of each answered trial, by which a fit knows its data again."""
     marks: dict[str, list[str]] = {}

@@ -8,9 +8,9 @@ from analysis.errors import AnalysisError, NotComputable
 from analysis.fitting.data import fittable, trial_rows
 from analysis.fitting.simulator import Simulator
 from analysis.fitting.skill import SkillCurves
-from analysis.replication.seen_data import names_as_fitted
 from analysis.report.content import Finding, Section
 from analysis.report.evidence import Basis, Evidence
+from analysis.running.models import names_as_fitted
 from stimuli.reading.text import count
 
 
