@@ -60,7 +60,8 @@ def _steps(stamps_s: FloatArray, heard_s: FloatArray, ages_s: FloatArray) -> lis
     In a blink both skip alike. Samples that were held up on their way look old too, but not for long.
     """
     skips_s = np.diff(stamps_s, prepend=-np.inf)
-    breaks = np.flatnonzero((skips_s < 0) | (skips_s > SMALLEST_STEP_S)).tolist()
+    usual_s = np.median(skips_s[1:]) if len(skips_s) > 1 else 0
+    breaks = np.flatnonzero((skips_s < 0) | (abs(skips_s - usual_s) > SMALLEST_STEP_S)).tolist()
     steps: list[int] = []
     before_s = _freshest(ages_s[: [*breaks, len(stamps_s)][1]])
     for first, stop in itertools.pairwise([*breaks[1:], len(stamps_s)]):
