@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from experiment.errors import INPUT_ERRORS, SessionError
+from experiment.errors import INPUT_ERRORS, INPUT_OR_OS_ERRORS, SessionError
 from experiment.operator.crashes import spell_anything
 from stimuli.reading.text import count
 
@@ -336,7 +336,7 @@ def regroup(
     if place := backup_in_force(folder):
         try:
             mirror(folder, DataFolder(place))
-        except (*INPUT_ERRORS, OSError) as error:
+        except INPUT_OR_OS_ERRORS as error:
             print(f"ATTENTION: the backup may lack it. {error} Run `backup` to try again.")
 
 

@@ -13,3 +13,5 @@ class SessionError(ValueError):
 
 INPUT_ERRORS = (CalibrationError, DataError, ModelError, RecordError, SessionError, StimulusError, StudyError)
 """The errors whose message is all that the user needs to see."""
+INPUT_OR_OS_ERRORS = (*INPUT_ERRORS, OSError)
+"""Those, and what the system refuses, as with a full disk or a drive that is gone."""

@@ -15,7 +15,7 @@ from pydantic import JsonValue
 
 from calibration.screen import Screen
 from experiment.console.link import OpenConsole, open_console
-from experiment.errors import INPUT_ERRORS, SessionError
+from experiment.errors import INPUT_OR_OS_ERRORS, SessionError
 from experiment.flow.presenter import Presenter
 from experiment.flow.session import menu_keys, run_session
 from experiment.flow.stage import Stage
@@ -123,7 +123,7 @@ def launch(
             )
             with mirrored(folder, writer.session, backup, say) as backup_faults:
                 run_session(writer, materials, presenter, source, console, listeners)
-        except (*INPUT_ERRORS, OSError) as fault:
+        except INPUT_OR_OS_ERRORS as fault:
             raise SessionError(f"{fault}\n{_next_steps(writer, options)}") from fault
         except Exception as bug:
             bug.add_note(_next_steps(writer, options))

@@ -14,7 +14,7 @@ from experiment.console.link import LASTING, settings_of
 from experiment.display.detail_fields import DetailFields
 from experiment.display.roster_table import RosterTable
 from experiment.display.starting import run_with_notice
-from experiment.errors import INPUT_ERRORS, SessionError
+from experiment.errors import INPUT_OR_OS_ERRORS, SessionError
 from experiment.operator import continuity
 from experiment.operator.remembered import Remembered, recall, remember
 from experiment.operator.session_process import LastWords
@@ -38,7 +38,6 @@ _GAZE = {
 }
 _EYES = {"As in the rig file": None, "Left": "left", "Right": "right"}
 _NO_GROUP = {"assigned": "Assigned by motgaze", "brought": "Choose their group", None: "Not given"}
-_FAULTS = (*INPUT_ERRORS, OSError)
 
 
 class StartDialog(qt.QDialog):
@@ -343,7 +342,7 @@ class StartDialog(qt.QDialog):
     def _showing_faults(self) -> Iterator[None]:
         try:
             yield
-        except _FAULTS as error:
+        except INPUT_OR_OS_ERRORS as error:
             self._show(str(error), fault=True)
 
     def _show(self, text: str, *, fault: bool = False) -> None:

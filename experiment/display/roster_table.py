@@ -8,7 +8,7 @@ from queue import SimpleQueue
 from PyQt6 import QtWidgets as qt
 from PyQt6.QtCore import QTimer
 
-from experiment.errors import INPUT_ERRORS
+from experiment.errors import INPUT_OR_OS_ERRORS
 from experiment.operator.roster import headings, row
 from experiment.record.census import Entry
 from experiment.record.data_folder import DataFolder
@@ -67,7 +67,7 @@ class RosterTable(qt.QTableWidget):
 
 
 def _read(folder: DataFolder, entries: list[Entry], rows: Rows, stopped: threading.Event) -> None:
-    with suppress(*INPUT_ERRORS, OSError):  # Start names the fault.
+    with suppress(*INPUT_OR_OS_ERRORS):  # Start names the fault.
         trial_set = folder.trial_set()
         for index, entry in enumerate(entries):
             if stopped.is_set():

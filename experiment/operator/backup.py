@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from experiment.errors import INPUT_ERRORS
+from experiment.errors import INPUT_OR_OS_ERRORS
 from experiment.record.backups import backups_of, is_there
 from experiment.record.copying import finished_files
 from experiment.record.data_folder import DataFolder
@@ -95,7 +95,7 @@ def update_backups(data: DataFolder) -> Iterator[str]:
                 carry_changes(data, DataFolder(folder))
                 yield f"The backup {folder} has been changed likewise."
                 continue
-        except (*INPUT_ERRORS, OSError) as error:
+        except INPUT_OR_OS_ERRORS as error:
             cause = str(error)
         yield f"ATTENTION: the backup {folder} is not changed yet. {cause}"
         yield "Once it is there, run `backup` with this --data, and that folder as --to."
@@ -137,7 +137,7 @@ class _Mirror:
                     mirror(self.data, self.backup, first=self.session)
                 elif sizes != copied:
                     mirror_session(self.session, self.backup)
-            except (*INPUT_ERRORS, OSError) as error:
+            except INPUT_OR_OS_ERRORS as error:
                 copied = None
                 self._report(" ".join(str(error).split()))
             else:

@@ -13,7 +13,7 @@ from typing import TextIO
 
 from platformdirs import user_log_path
 
-from experiment.errors import INPUT_ERRORS
+from experiment.errors import INPUT_OR_OS_ERRORS
 
 _CAUSES = {
     "SIGKILL": "the system ended it, as it does when memory runs out",
@@ -32,7 +32,7 @@ def naming_crashes(say: Callable[[str], None]) -> Iterator[None]:
     """Say the cause of a bug, and where its traceback is kept. The error goes on."""
     try:
         yield
-    except (*INPUT_ERRORS, OSError):
+    except INPUT_OR_OS_ERRORS:
         raise
     except Exception as error:
         report = _report(f"{type(error).__name__}: {error}", traceback.format_exc())

@@ -15,7 +15,7 @@ from typing import Any
 from calibration.rig import Rig
 from experiment.console.link import LASTING, settings_of
 from experiment.console.outbox import News, Outbox, PagedConsole
-from experiment.errors import INPUT_ERRORS
+from experiment.errors import INPUT_OR_OS_ERRORS
 from experiment.launch import launch
 from experiment.operator.crashes import log_hard_crashes, report_death, spell_anything
 from experiment.preparation import Options
@@ -108,7 +108,7 @@ def _run(options: Options, pipe: Connection) -> None:
     try:
         launch(options, say=say, open_console=partial(_reach_console, pipe))
         fault = False
-    except (*INPUT_ERRORS, OSError) as error:
+    except INPUT_OR_OS_ERRORS as error:
         say(str(error))
     finally:  # A bug has been named by now.
         pipe.send({"outcome": LastWords(said[0], fault)})
