@@ -255,6 +255,13 @@ def require_own_gaze(model: Model) -> None:
         )
 
 
+def original_scenes(trials: pd.DataFrame) -> pd.Series:
+    """Each trial's scene, or the one that it repeats. A scene and its repeats are one piece of evidence."""
+    if "repeat_of" not in trials:
+        return trials["scene"]
+    return trials["repeat_of"].astype(object).where(trials["repeat_of"].notna(), trials["scene"])
+
+
 def rows_by(ids: Iterable[Key]) -> dict[Key, NDArray[np.intp]]:
     """The row numbers of each id, in order of first appearance."""
     rows: dict[Key, list[int]] = {}

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import least_squares
 from scipy.special import expit
 
-from analysis.cohorts.cohort import Cohort
+from analysis.cohorts.cohort import Cohort, original_scenes
 from analysis.statistics.design import MAX_LEVELS
 from analysis.statistics.link import MIN_PARTICIPANTS, varies
 from model.stimulus import FloatArray, IntArray
@@ -19,13 +19,6 @@ FOLDS = 5
 CENTROID_RADIUS_DEG = 4
 _TOUCHING_DEG = 0.1  # keeps the logarithm finite where objects pass through each other
 _RIDGE = 1e-3  # gives an answer where terms coincide
-
-
-def original_scenes(trials: pd.DataFrame) -> pd.Series:
-    """Each trial's scene, or the one that it repeats. A repeat is no new test of a fit to its original."""
-    if "repeat_of" not in trials:
-        return trials["scene"]
-    return trials["repeat_of"].astype(object).where(trials["repeat_of"].notna(), trials["scene"])
 
 
 def scene_folds(trials: pd.DataFrame) -> IntArray:

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from analysis.cohorts.cohort import USABLE, Cohort
+from analysis.cohorts.cohort import USABLE, Cohort, original_scenes
 from analysis.errors import AnalysisError
-from analysis.fitting.baselines import original_scenes, scene_folds
+from analysis.fitting.baselines import scene_folds
 from analysis.statistics.quality import exclusions
 from experiment.study.columns import IDS
 from experiment.study.model_input import stimuli_for

@@ -1,9 +1,11 @@
 """How alike two scanpaths are: in repeats of a scene, between people, and by chance (Lukavský 2013)."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from analysis.cohorts.cohort import Cohort
+from analysis.cohorts.cohort import Cohort, original_scenes
 from analysis.errors import NotComputable
 from analysis.statistics.estimates import t_test
 from analysis.statistics.link import MIN_PARTICIPANTS
@@ -111,7 +113,7 @@ def _showings(cohort: Cohort) -> pd.DataFrame:
     known = trials.reindex(columns=["repeat_of", "repeat"]).astype(object)
     return trials[["participant", "load"]].assign(
         row=np.arange(len(trials)),
-        origin=known["repeat_of"].where(known["repeat_of"].notna(), trials["scene"]).astype(str),
+        origin=original_scenes(trials).astype(str),
         repeat=known["repeat"].where(known["repeat_of"].notna(), ORIGINAL).astype(str),
         alike=cohort.viewing_rules,
     )
@@ -133,6 +135,8 @@ def _paths_deg(cohort: Cohort) -> np.ndarray:
     paths_deg = np.full((len(cohort.gaze), len(moments_s), 2), np.nan, np.float32)
     for name, rows in by_scene.items():
         scene = cohort.scenes[name]
+        if "repeat" in cohort.trials:  # Plain tables may give it only with the trials.
+            scene = replace(scene, factors={"repeat": cohort.trials["repeat"].iloc[rows[0]]})
         for row in rows:
             if (gaze := cohort.gaze[row]) is not None:
                 seen_deg = np.where(gaze.imputed[:, None], np.nan, gaze.xy_deg)

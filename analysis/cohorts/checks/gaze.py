@@ -18,7 +18,7 @@ from analysis.cohorts.checks.ranges import (
 )
 from analysis.cohorts.checks.readings import against_centroid, better_reading
 from analysis.cohorts.checks.viewings import Viewings, neighbours_of
-from analysis.cohorts.cohort import Cohort, rows_by
+from analysis.cohorts.cohort import Cohort, original_scenes, rows_by
 from calibration.arrays import FloatArray
 from stimuli.reading.checks import NORMALISED, one_axis_twice
 from stimuli.reading.problems import DEGREES, SECONDS, Problem
@@ -65,7 +65,7 @@ def gaze_problems(cohort: Cohort, spans_s: FloatArray) -> tuple[dict[str, list[P
             gaze_deg,
             pd.factorize(cohort.trials["participant"])[0],
             scene,
-            pd.factorize(np.array([each.factors.get("repeat_of", each.id) for each in scenes]))[0][scene],
+            pd.factorize(original_scenes(cohort.trials))[0],
             np.concatenate([neighbours_of(scene[rows]) for rows in people.values()])[in_order],
         )
 

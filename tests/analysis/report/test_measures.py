@@ -81,7 +81,7 @@ def repeating(cohort, seed, *, of_scene, of_own):
         ):
             showings = with_repeats(original, ("mirrored", "reversed"))
             for scene, xy_deg in zip(showings, (path_deg, path_deg * (-1, 1), path_deg[::-1]), strict=True):
-                scenes[scene.id] = scene
+                scenes[scene.id] = replace(scene, factors={})  # As when only trials.csv has them.
                 rows.append({"participant": str(person), "scene": scene.id, **scene.factors})
                 noise_deg = rng.normal((0, habit_deg), 0.5, xy_deg.shape)
                 gazes.append(FrameGaze(xy_deg + noise_deg, np.zeros(frames, bool)))
