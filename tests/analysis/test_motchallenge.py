@@ -14,7 +14,7 @@ from model.occlusion.parameters import OcclusionModel
 from scripts.validate_pedestrians import idf1, read_boxes, tracked
 from stimuli.design import Design
 from stimuli.scene import Occluder, Scene
-from stimuli.trial_set import TrialSet, write_trial_set
+from stimuli.trial_set import Part, TrialSet, write_trial_set
 
 NAME = "motgaze-007"
 FRAMES = 31
@@ -69,6 +69,14 @@ def test_motmetrics_reads_the_planted_boxes_with_y_down(sequence):
     first = boxes.loc[1, 2]
     assert first[["X", "Y", "Width", "Height"]].tolist() == [512 - 7.5 * 32 - 32, 256 - 4 * 32 - 32, 64, 64]
     assert boxes.xs(2, level="Id")["Visibility"][[1, 12, 16]].tolist() == [1, 0.45, 0]
+
+
+def test_a_scene_is_exported_in_the_arena_of_its_own_condition(sequence, tmp_path):
+    parts = {"wide": Part(Design(arena_deg=(32, 16)), ("007",))}
+    trial_set = TrialSet(Design(arena_deg=(16, 16)), {"007": planted_scene()}, parts=parts)
+    write_trial_set(trial_set, tmp_path / "scenes")
+    export_motchallenge(tmp_path / "scenes", tmp_path / "out", frames=False)
+    assert (tmp_path / "out" / NAME / "gt" / "gt.txt").read_text() == (sequence / "gt" / "gt.txt").read_text()
 
 
 def test_hidden_objects_are_detected_only_on_the_first_and_last_frames(sequence):

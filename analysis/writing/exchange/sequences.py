@@ -70,7 +70,7 @@ def _study(source: Path, trial_set: TrialSet | None) -> Study:
 
 def _canvas(scene: Scene, trial_set: TrialSet | None, palette: Palette) -> Canvas:
     if trial_set:
-        (width_deg, height_deg), pictures = trial_set.design.arena_deg, trial_set.pictures
+        (width_deg, height_deg), pictures = trial_set.design_of(scene.id).arena_deg, trial_set.pictures
     else:  # Tables do not give the arena: take the smallest that holds the objects, in whole degrees.
         reach_deg = (np.abs(scene.xy_deg) + scene.size_deg / 2).max(axis=(0, 1))
         (width_deg, height_deg), pictures = np.ceil(2 * reach_deg).tolist(), {}
