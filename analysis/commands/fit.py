@@ -56,6 +56,7 @@ def fit(
     from analysis.running.processes import current_helpers
     from analysis.sources import load_cohort
     from analysis.writing.outputs import output_folder
+    from model.policies import OWN, STAND_IN
 
     output, free, named = output_folder("fit", out, source, *FILES), free or [], model or []
     if source and not cells:
@@ -75,7 +76,7 @@ def fit(
         if cells.resolve() in [(out / name).resolve() for name in FILES]:
             raise AnalysisError(f"{cells}: the fit would write over this file. Choose another --out.")
         (table, notices), label = read_cells(cells), ""
-        loaded = _cell_study(study or CELL_STUDY, policy or "centroid", notices)
+        loaded = _cell_study(study or CELL_STUDY, policy or STAND_IN, notices)
         models = _compared(loaded.model, named, variant, only, free, policy, each=False, own_first=False)
         design, looking = loaded.design, [each.name for each in models if each.chooses_gaze and not policy]
         notices += [f"The {name} model looks for itself instead." for name in looking]
@@ -85,7 +86,7 @@ def fit(
             "cells": str(cells),
             "data_name": cells.resolve().parent.name,
             "means": table["accuracy"].tolist(),
-            "policy": policy or ("own" if fits[0].model.chooses_gaze else "centroid"),
+            "policy": policy or (OWN if fits[0].model.chooses_gaze else STAND_IN),
             "design": design.model_dump(mode="json"),
         }
         settings["scenes_per_cell"] = SCENES_PER_CELL
