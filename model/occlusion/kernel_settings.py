@@ -86,6 +86,8 @@ def state_for(view: View, settings: Records, memory_frames: int) -> State:
         min(steps, int(settings["lifetime_steps"].max()) + 1) if np.isfinite(settings["gate"]).any() else 1
     )
     tracks = slots * generations
+    # A rough size. A pair of track and detection reserves 16 bytes, but counts 8: only living tracks touch
+    # theirs. A track's memory takes 4 bytes a number, and counts 8 too.
     if 8 * tracks * (slots + memory_frames * (dimensions + memory_frames)) > MAX_STATE_BYTES:
         raise ModelError(
             f"Up to {tracks:,} tracks could be alive at once, in over {MAX_STATE_BYTES / 2**30:g} GB. "
