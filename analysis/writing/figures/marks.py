@@ -89,7 +89,6 @@ def r_title(axis: Axes, name: str, r: float) -> None:
     axis.set_title(": ".join(filter(None, [name, figures])), fontweight="normal", size="medium")
 
 
-def whole_ticks(axis: Axes, which: str = "x") -> None:
-    """Ticks at whole numbers only."""
-    for name in which:
-        getattr(axis, f"{name}axis").set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+def whole_ticks(axis: Axes) -> None:
+    """Ticks on x at whole numbers only."""
+    axis.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
