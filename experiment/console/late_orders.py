@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from experiment.errors import INPUT_ERRORS
+from experiment.errors import INPUT_OR_OS_ERRORS
 from experiment.flow.orders import Order, Reply, flag_ruling
 from experiment.operator.quality import showing_names
 from experiment.record.backups import backup_in_force, is_there
@@ -26,7 +26,7 @@ def carry_out_late(order: Order, data: Path | None) -> Reply:
             if not (reply := flag_ruling(order, showing_names(session, writer.finished))).accepted:
                 return reply
             writer.log("flag", tag=order.trial, note=order.note)
-    except (*INPUT_ERRORS, OSError) as error:
+    except INPUT_OR_OS_ERRORS as error:
         return Reply(False, str(error))
     unmirrored = _mirror(folder, session)  # Without the lock, or a drive that hangs would block a resume.
     return Reply(True, f"The note is saved with participant {session.participant}. {reply.text}{unmirrored}")
@@ -39,6 +39,6 @@ def _mirror(folder: DataFolder, session: Session) -> str:
             if not is_there(DataFolder(backup)):
                 return " The backup cannot be reached, and gets it later."
             mirror_session(session, DataFolder(backup))
-    except (*INPUT_ERRORS, OSError) as error:
+    except INPUT_OR_OS_ERRORS as error:
         return f" The backup gets it later: {error}"
     return ""
