@@ -47,7 +47,7 @@ def planted(
         accuracy.append(stimulus.is_target[done.selected].mean())
         model, gaze_deg, own_seed, lapse_s = done.origin
         run = track(stimulus, gaze_deg, model, runs=1, seed=own_seed, beliefs=True)
-        _, lost_s, lost_to = (each[0, 0] for each in holding_of(run))
+        _, lost_s, lost_to = (each[0, 0] for each in holding_of(run, stimulus.territory))
         for target, time_s, to in zip(stimulus.targets, lost_s, lost_to, strict=True):
             truths.append((row, target, *((time_s, to) if time_s < lapse_s else (lapse_s, NOTHING))))
     trials = cohort.trials.assign(participant=person.astype(str), accuracy=accuracy)

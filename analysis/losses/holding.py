@@ -24,10 +24,11 @@ class Holding(NamedTuple):
     """(gazes, runs, targets): the object that this belief then took, or `NOTHING` for a drop."""
 
 
-def holding_of(tracking: Tracking) -> Holding:
+def holding_of(tracking: Tracking, territory: IntArray | None = None) -> Holding:
     """A change of object counts if it lasts, and dates from when the old object was last seen.
 
-    A belief that sees nothing for a while, and then its object again, has had it all along.
+    A belief that sees nothing for a while, and then its object again, has had it all along. One that leaves
+    its territory has dropped its target, since the answer is then a guess (`model.territories`).
     """
     beliefs, targets = tracking.beliefs, np.flatnonzero(tracking.is_target)
     assert beliefs is not None
@@ -35,7 +36,9 @@ def holding_of(tracking: Tracking) -> Holding:
     lasting = math.ceil(LASTING_S * (len(time_s) - 1) / (time_s.item(-1) - time_s.item(0)) - 1e-6)
     followed = np.empty(beliefs.assigned.shape, np.int8)
     left, took = np.zeros((2, *chosen.shape[:2], len(tracking.is_target)), np.int32)
-    _follow(beliefs.assigned, beliefs.xy_deg[..., 0], chosen, targets, lasting, followed, left, took)
+    home = np.zeros(len(tracking.is_target), int) if territory is None else territory
+    at_home = home[targets, None] == home
+    _follow(beliefs.assigned, beliefs.xy_deg[..., 0], chosen, targets, at_home, lasting, followed, left, took)
     step = left[..., targets]
     lost_s = np.where(step > 0, (time_s[step - 1] + time_s[step]) / 2, np.nan)
     return Holding(followed, lost_s, took[..., targets].astype(np.int8))
@@ -47,12 +50,16 @@ def _follow(
     x_deg: FloatArray,
     chosen: IntArray,
     targets: IntArray,
+    at_home: NDArray[np.bool_],
     lasting: int,
     followed: IntArray,
     left: IntArray,
     took: IntArray,
 ) -> None:
-    """left and took are (gazes, runs, objects): the step at which each was last left, and for what."""
+    """left and took are (gazes, runs, objects): the step at which each was last left, and for what.
+
+    at_home is (beliefs, objects).
+    """
     gazes, runs, steps, beliefs = assigned.shape
     for gaze in range(gazes):
         for run in range(runs):
@@ -75,12 +82,14 @@ def _follow(
                     if seen[step, belief] >= 0:
                         unseen_from = step + 1
                     if latest != held and (step - began + 1 >= lasting or step == steps - 1):
-                        if held != NOTHING and since > left[gaze, run, held]:
-                            left[gaze, run, held], took[gaze, run, held] = since, latest
+                        if held != NOTHING and at_home[belief, held] and since > left[gaze, run, held]:
+                            left[gaze, run, held] = since
+                            took[gaze, run, held] = latest if at_home[belief, latest] else NOTHING
                         held = latest
                         for earlier in range(since, step):
                             own[earlier, belief] = held
                     own[step, belief] = held
             for belief in range(beliefs):
-                if own[steps - 1, belief] != NOTHING:
-                    left[gaze, run, own[steps - 1, belief]] = 0
+                last = own[steps - 1, belief]
+                if last != NOTHING and (at_home[belief, last] or last in chosen[gaze, run]):
+                    left[gaze, run, last] = 0

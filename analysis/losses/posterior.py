@@ -17,6 +17,7 @@ from analysis.losses.looks import Habits, Looks, Places, likelihoods
 from analysis.losses.runs import Showings
 from model.compilation import kernel
 from model.stimulus import FloatArray, IntArray
+from stimuli.scene import Scene
 
 _SWAP_DEG = 1.0
 """Without a model, a swap is half as likely at this distance as at none, and falls with its fourth power."""
@@ -64,7 +65,7 @@ class Explanation:
     def __init__(self, case: Case, habits: Habits) -> None:
         scene, runs, (trial, target) = case.showings.scene, case.showings.runs, case.losses
         self._case, self._places, self._habits = case, case.places(), habits
-        self._nearness, self._free = _nearness(self._places, scene.is_target), _free(case)
+        self._nearness, self._free = _nearness(self._places, scene), _free(case)
         self._chances = np.zeros((3, len(trial), case.moments, len(scene.is_target) + 1), np.float32)
         """From own runs, from the scene's and from no model, at a weight of 1."""
         self._chances[2] = self._any_loss()
@@ -126,15 +127,18 @@ class Explanation:
         return chance * (held / held.mean()).astype(np.float32)[:, None]
 
 
-def _nearness(places: Places, is_target: NDArray[np.bool_]) -> FloatArray:
-    """(moments, objects, objects): chances of a swap, which sum to 1 for the average target."""
-    nearness = np.empty((*places.shape, len(is_target)), np.float32)
-    _fill_nearness(np.ascontiguousarray(places.real), np.ascontiguousarray(places.imag), is_target, nearness)
+def _nearness(places: Places, scene: Scene) -> FloatArray:
+    """(moments, objects, objects): chances of a swap within a territory. The average target's sum to 1."""
+    nearness = np.empty((*places.shape, len(scene.is_target)), np.float32)
+    x, y = np.ascontiguousarray(places.real), np.ascontiguousarray(places.imag)
+    _fill_nearness(x, y, scene.is_target, scene.territory, nearness)
     return nearness
 
 
 @kernel
-def _fill_nearness(x: FloatArray, y: FloatArray, is_target: NDArray[np.bool_], nearness: FloatArray) -> None:
+def _fill_nearness(
+    x: FloatArray, y: FloatArray, is_target: NDArray[np.bool_], territory: IntArray, nearness: FloatArray
+) -> None:
     (moments, objects), total, targets, one = x.shape, 0.0, 0, np.float32(1)
     for i in range(objects):
         targets += is_target[i]
@@ -143,7 +147,7 @@ def _fill_nearness(x: FloatArray, y: FloatArray, is_target: NDArray[np.bool_], n
                 squared = (
                     (x[moment, i] - x[moment, j]) ** 2 + (y[moment, i] - y[moment, j]) ** 2
                 ) * np.float32(_SWAP_DEG**-2)
-                nearness[moment, i, j] = one / (one + squared * squared)
+                nearness[moment, i, j] = np.float32(territory[i] == territory[j]) / (one + squared * squared)
             nearness[moment, i, i] = 0
             for j in range(objects if is_target[i] else 0):
                 total += 0 if is_target[j] else nearness[moment, i, j]

@@ -130,7 +130,7 @@ def _run(job: _Job) -> ModelRuns:
         gazes = None if job.looks_itself[trials[0]] else np.array([usable[trial] for trial in trials])
         seed = (*job.seed, batch)
         tracking = track(stimulus, gazes, job.model, runs=job.runs, seed=seed, beliefs=True, threads=1)
-        followed, lost_s[trials], lost_to[trials] = holding_of(tracking)
+        followed, lost_s[trials], lost_to[trials] = holding_of(tracking, stimulus.territory)
         assert tracking.beliefs is not None
         time_s = tracking.beliefs.time_s
         before = followed[:, :, (time_s.searchsorted(passes.before_s, "right") - 1).clip(0)]

@@ -214,3 +214,19 @@ def test_fixations_count_only_where_they_follow_what_people_hold(differences, tr
     design = {"load": 3, "speed_deg_s": 10, "duration_s": 6, "scenes_per_condition": 30}
     cohort, _ = validate_losses.planted(Study(design=design), MODELS["serial"], 8, differences)
     assert (validate_losses.inferred(cohort, MODELS["serial"], 16).fit.trust > 0) == trusted
+
+
+def test_on_rings_every_miss_has_a_moment_and_no_swap_is_to_another_ring():
+    model = MODELS["serial"]
+    cohort, truth = validate_losses.planted(on_rings([2.5, 4, 5.5], load=2, speed_rev_s=1.2), model, 4)
+    losses = validate_losses.inferred(cohort, model, 16).losses.merge(truth)
+    assert np.isfinite(losses["true_s"]).all()
+    for row, target, other in losses.query("taken_for >= 0")[["row", "target", "taken_for"]].to_numpy():
+        territory = cohort.scenes[cohort.trials["scene"][row]].territory
+        assert territory[other] == territory[target]
+
+
+def on_rings(radii_deg, **design):
+    orbits = {"radii_deg": radii_deg, "objects_each": 2}
+    design |= {"motion": "orbit", "orbits": orbits, "duration_s": 4, "scenes_per_condition": 30}
+    return Study(design=design, procedure={"blocks": 1})
