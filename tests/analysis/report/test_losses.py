@@ -226,6 +226,16 @@ def test_on_rings_every_miss_has_a_moment_and_no_swap_is_to_another_ring():
         assert territory[other] == territory[target]
 
 
+def test_drops_are_not_taken_for_swaps_where_a_guess_is_often_right():
+    design = {"load": 1, "nontargets": 2, "speed_deg_s": 4, "duration_s": 6, "scenes_per_condition": 100}
+    model = MODELS["serial"]
+    cohort, truth = validate_losses.planted(Study(design=design), model, 10, "lapses")
+    scores = validate_losses.scores(cohort, truth, validate_losses.inferred(cohort, model, 16))
+    assert scores["Swaps"] < 0.05
+    assert scores["Inferred swaps"] < 1 / 3
+    assert scores["Held"] == pytest.approx(0.8, abs=3 * np.sqrt(0.16 / scores["Losses"]))
+
+
 def on_rings(radii_deg, **design):
     orbits = {"radii_deg": radii_deg, "objects_each": 2}
     design |= {"motion": "orbit", "orbits": orbits, "duration_s": 4, "scenes_per_condition": 30}
