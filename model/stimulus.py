@@ -67,6 +67,8 @@ class Stimulus:
         _check_objects(xy_deg, is_target, len(time_s))
         if self.territory is not None and np.shape(self.territory) != is_target.shape:
             raise ModelError(f"territory must hold a number for each of the {len(is_target)} objects.")
+        if self.mask and not (self.mask.kind in ("window", "scotoma") and self.mask.radius_deg > 0):
+            raise ModelError(f'mask is {self.mask}. Give "window" or "scotoma" and a radius over 0, or None.')
         object.__setattr__(self, "time_s", time_s)
         object.__setattr__(self, "xy_deg", xy_deg)
         object.__setattr__(self, "is_target", is_target.astype(bool))

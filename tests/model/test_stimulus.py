@@ -3,7 +3,7 @@ import pytest
 
 from model.errors import ModelError
 from model.parameters import DiscModel
-from model.stimulus import Stimulus
+from model.stimulus import Mask, Stimulus
 from model.tracking import Tracking
 
 GOOD = {"time_s": [0, 1, 3], "xy_deg": np.arange(12).reshape(3, 2, 2), "is_target": [1, 0]}
@@ -32,6 +32,8 @@ def test_the_papers_600_frames_give_200_samples_and_an_exact_end_one_more():
         ({"xy_deg": np.zeros((3, 65, 2))}, "at most 64"),
         ({"is_target": [0, 0]}, "no targets"),
         ({"is_target": [1, 2]}, "True or False"),
+        ({"mask": Mask("Window", 4)}, '"window" or "scotoma"'),
+        ({"mask": Mask("window", 0)}, "radius over 0"),
     ],
 )
 def test_an_impossible_stimulus_is_refused_with_the_cause(change, message):
