@@ -17,6 +17,7 @@ from model.serial.view import View
 from model.stimulus import FloatArray, IntArray
 
 _ALWAYS_IN_VIEW = 1e6
+_SLIGHT = 1e-3
 
 
 @kernel
@@ -44,6 +45,9 @@ def start(state: FloatArray, view: View, targets: IntArray, luck: FloatArray, te
             mind[0] = choose(only(run), Mind(full(slackness), full(lapse_tick)), mind[0])
             for i, m in enumerate(targets):
                 slots[i] = Slot(where(only(run), -math.log1p(-own[GRIP + m]), slots[i].grip), full(i))
+                # A slight risk decides the order of the first visits. A number's later digits are a new draw.
+                h, risk = holds[i], _SLIGHT * (own[GRIP + m] * 1e6 % 1)
+                holds[i] = Hold(h.object, zero, h.speed_squared, zero, where(only(run), risk, h.risk), zero)
 
 
 @kernel

@@ -40,7 +40,7 @@ def reference_run(stimulus, gaze_deg, model, seed, run):
             s2=motion[0, m, 1] @ motion[0, m, 1],
             waited=0,
             demand=0,
-            risk=0,
+            risk=1e-3 * (luck[rows.GRIP + m] * 1e6 % 1),
             behind=False,
         )
         for i, m in enumerate(trial.targets)

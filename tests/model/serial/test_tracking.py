@@ -176,3 +176,13 @@ def test_appearance_of_the_wrong_shape_is_refused():
 def test_a_single_object_and_a_trial_shorter_than_a_tick_can_be_tracked():
     lone = Stimulus(np.array([0, 0.01]), np.zeros((2, 1, 2)), np.array([True]))
     assert track(lone, centre_gaze(lone), MODEL).accuracy == track(lone, None, MODEL).accuracy == 1
+
+
+def test_each_target_is_as_likely_to_be_visited_first_wherever_it_is_listed():
+    xy_deg = np.broadcast_to([[5.0, 8], [5, 0], [5, -8], [-20, 0]], (61, 4, 2))
+    still = Stimulus(np.arange(61) / 60, xy_deg, np.arange(4) < 3)
+    model = SerialModel(lapse_rate=0, label_zone=0)
+    beliefs = model.track(still, np.zeros((61, 2)), runs=900, beliefs=True).beliefs
+    # On the second tick, only the target that was visited on the first has not faded.
+    first = beliefs.sd_deg[0, :, 2].argmin(axis=1)
+    assert np.bincount(first, minlength=3) / 900 == pytest.approx(1 / 3, abs=0.05)
