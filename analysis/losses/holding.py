@@ -28,20 +28,22 @@ def holding_of(tracking: Tracking, territory: IntArray | None = None) -> Holding
     """A change of object counts if it lasts, and dates from when the old object was last seen.
 
     A belief that sees nothing for a while, and then its object again, has had it all along. One that leaves
-    its territory has dropped its target, since the answer is then a guess (`model.territories`).
+    its territory has dropped its target, since the answer is then a guess (`model.territories`). Only after
+    such a drop does a belief from another territory answer for the target, as when two exchange labels.
     """
     beliefs, targets = tracking.beliefs, np.flatnonzero(tracking.is_target)
     assert beliefs is not None
     time_s, chosen = beliefs.time_s, tracking.chosen.astype(np.int8)
     lasting = math.ceil(LASTING_S * (len(time_s) - 1) / (time_s.item(-1) - time_s.item(0)) - 1e-6)
     followed = np.empty(beliefs.assigned.shape, np.int8)
-    left, took = np.zeros((2, *chosen.shape[:2], len(tracking.is_target)), np.int32)
+    left, took = np.zeros((2, 2, *chosen.shape[:2], len(tracking.is_target)), np.int32)
     home = np.zeros(len(tracking.is_target), int) if territory is None else territory
-    at_home = home[targets, None] == home
-    _follow(beliefs.assigned, beliefs.xy_deg[..., 0], chosen, targets, at_home, lasting, followed, left, took)
-    step = left[..., targets]
+    apart = (home[:, None] != home).astype(np.int8)
+    _follow(beliefs.assigned, beliefs.xy_deg[..., 0], chosen, targets, apart, lasting, followed, left, took)
+    taken_over = (took[0] == NOTHING) & (left[1] > left[0])
+    step, to = (np.where(taken_over, each[1], each[0])[..., targets] for each in (left, took))
     lost_s = np.where(step > 0, (time_s[step - 1] + time_s[step]) / 2, np.nan)
-    return Holding(followed, lost_s, took[..., targets].astype(np.int8))
+    return Holding(followed, lost_s, to.astype(np.int8))
 
 
 @kernel
@@ -50,15 +52,16 @@ def _follow(
     x_deg: FloatArray,
     chosen: IntArray,
     targets: IntArray,
-    at_home: NDArray[np.bool_],
+    apart: NDArray[np.int8],
     lasting: int,
     followed: IntArray,
     left: IntArray,
     took: IntArray,
 ) -> None:
-    """left and took are (gazes, runs, objects): the step at which each was last left, and for what.
+    """left and took are (2, gazes, runs, objects): the step at which each was last left, and for what.
 
-    at_home is (beliefs, objects).
+    The first is by beliefs of its own territory, and the second by others. apart (objects, objects) is 1 for
+    two objects of different territories.
     """
     gazes, runs, steps, beliefs = assigned.shape
     for gaze in range(gazes):
@@ -82,14 +85,14 @@ def _follow(
                     if seen[step, belief] >= 0:
                         unseen_from = step + 1
                     if latest != held and (step - began + 1 >= lasting or step == steps - 1):
-                        if held != NOTHING and at_home[belief, held] and since > left[gaze, run, held]:
-                            left[gaze, run, held] = since
-                            took[gaze, run, held] = latest if at_home[belief, latest] else NOTHING
+                        at = apart[targets[belief], held], gaze, run, held
+                        if held != NOTHING and since > left[at]:
+                            left[at], took[at] = since, NOTHING if apart[held, latest] else latest
                         held = latest
                         for earlier in range(since, step):
                             own[earlier, belief] = held
                     own[step, belief] = held
             for belief in range(beliefs):
                 last = own[steps - 1, belief]
-                if last != NOTHING and (at_home[belief, last] or last in chosen[gaze, run]):
-                    left[gaze, run, last] = 0
+                if last != NOTHING and (not apart[targets[belief], last] or last in chosen[gaze, run]):
+                    left[:, gaze, run, last] = 0

@@ -79,6 +79,23 @@ def test_only_a_lasting_change_is_a_loss_and_a_hidden_target_is_none():
     assert lost_to.ravel()[2:].tolist() == [2, NOTHING, 1, NOTHING]
 
 
+def test_a_target_is_not_lost_while_a_belief_from_another_ring_answers_for_it():
+    # Targets 0 and 1 share their rings with 2 and 3. In the last run, ring 0 has an answer of its own.
+    runs = [
+        ([0] * 3 + [1] * 9, [1] * 3 + [0] * 5 + [2] * 4),
+        ([0] * 3 + [1] * 9, [1] * 3 + [0] * 5 + [3] * 4),
+        ([0] * 3 + [2] * 9, [1] * 3 + [0] * 5 + [1] * 4),
+    ]
+    assigned = np.array(runs).swapaxes(1, 2)[None]
+    xy_deg = np.zeros((*assigned.shape, 2))
+    beliefs = Beliefs(np.arange(12) / 10, xy_deg, xy_deg[..., 0], assigned)
+    chosen = np.array([[[2, 1], [2, 3], [2, 1]]])
+    tracking = Tracking(chosen, np.arange(4) < 2, MODELS[DEFAULT], 0, beliefs)
+    _, lost_s, lost_to = holding_of(tracking, np.arange(4) % 2)
+    np.testing.assert_allclose(lost_s[0, :, 0], [0.75, 0.75, 0.25])
+    assert lost_to[0, :, 0].tolist() == [2, NOTHING, 2]
+
+
 def test_close_passes_have_their_time_distance_and_relative_speed():
     passes = close_passes(crossing())
     assert (passes.other.tolist(), TIME_S[passes.frame].tolist()) == ([1, 2], [1, 3])
