@@ -172,8 +172,8 @@ def _endings(case: Case) -> FloatArray:
     scene, (trial, target) = case.showings.scene, case.losses
     home = scene.territory == scene.territory[target, None]
     wrong, open_to_it = case.answers.wrong_clicks[trial] & home, home & ~case.answers.found[trial]
-    # A drop that ends in a lucky guess is not seen, and so is none of those that the `CAUSES` count.
-    by_guess = wrong.sum(axis=1, keepdims=True) / (open_to_it.sum(axis=1, keepdims=True) - 1).clip(1)
+    # The `CAUSES` count no drop that ends in a lucky guess, so the guess is one of the nontargets.
+    by_guess = wrong.sum(axis=1, keepdims=True) / (home & ~scene.is_target).sum(axis=1, keepdims=True).clip(1)
     endings = np.hstack([np.where(open_to_it, wrong, by_guess), by_guess])
     return np.where(wrong.any(axis=1, keepdims=True), endings, 1.0)
 

@@ -2,16 +2,17 @@
 
 import itertools
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from analysis.cohorts.cohort import BROKEN_SCENE
-from analysis.losses.answers import answers_of
+from analysis.losses.answers import Answers, answers_of
 from analysis.losses.holding import NOTHING, holding_of
 from analysis.losses.passes import close_passes
-from analysis.losses.posterior import _look_back
+from analysis.losses.posterior import _endings, _look_back
 from analysis.losses.verdicts import verdicts
 from analysis.report.content import Omission, Plot, Table
 from analysis.report.evidence import gather
@@ -251,6 +252,19 @@ def test_drops_are_not_taken_for_swaps_where_a_guess_is_often_right():
     assert scores["Swaps"] < 0.05
     assert scores["Inferred swaps"] < 1 / 3
     assert scores["Held"] == pytest.approx(0.8, abs=3 * np.sqrt(0.16 / scores["Losses"]))
+
+
+@pytest.mark.parametrize("misses", [1, 2, 3])
+def test_the_clicks_favour_a_drop_as_much_as_a_swap_to_any_nontarget(misses):
+    objects = np.arange(8)
+    scene = SimpleNamespace(is_target=objects < 4, territory=np.zeros(8, int))
+    missed = objects[None] < misses
+    answers = Answers(missed, scene.is_target & ~missed, missed[:, ::-1])
+    case = SimpleNamespace(
+        showings=SimpleNamespace(scene=scene), answers=answers, losses=([0], np.array([0]))
+    )
+    [endings] = _endings(case)
+    assert endings[-1] == endings[4:8].mean() == misses / 4
 
 
 def on_rings(radii_deg, **design):
