@@ -108,7 +108,8 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
     step_deg = np.abs(np.diff(place, axis=0))
     jumps = step_deg > _LEAST_JUMP_DEG
     if jumps.any():
-        jumps &= step_deg > 10 * np.median(step_deg)
+        frames = (step_s / np.median(step_s)).clip(1)[:, None]  # A step may span some that were dropped.
+        jumps &= step_deg > 10 * frames * np.median(step_deg[step_deg > 0])
     still = step_deg == 0
     # Objects may all start at the centre, or pause together. A code for "absent" stops only some.
     alone = still & ~still.all(axis=1, keepdims=True)

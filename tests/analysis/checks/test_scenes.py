@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from analysis.sources import load_cohort, load_scenes
+from stimuli.reading.checks import scene_problems
+from stimuli.scene import Scene
 from tests.analysis.checks.conftest import only
 
 
@@ -43,6 +45,16 @@ def test_a_jump_is_named_and_kept_unless_the_object_is_hidden_for_it(hidden, spo
     cohort = load_cohort(spoil(trajectories=wrapped))
     assert ["Scene s04: an object jumps" in each for each in cohort.warnings] == [True] * (not hidden)
     assert "broken scene" not in set(cohort.trials.gaze_status)
+
+
+@pytest.mark.parametrize(
+    "time_s", [np.arange(-20, 15) / 5, np.r_[:50, 62:180] / 60], ids=["after a long cue", "dropped frames"]
+)
+def test_an_object_that_keeps_its_speed_does_not_jump(time_s):
+    place = 10 * np.exp(1.2j * time_s.clip(0))[:, None] * [1, -1]  # 12°/s
+    xy_deg = np.stack([place.real, place.imag], axis=-1)
+    scene = Scene("ring", time_s - time_s[0], xy_deg, np.array([True, False]), ("a", "b"), {})
+    assert scene_problems({"ring": scene}) == {}
 
 
 @pytest.mark.parametrize("padded", [False, True])
