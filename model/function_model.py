@@ -94,7 +94,8 @@ class FunctionModel(Model):
                 f"{place_of(self.function)}: the model has no parameter {unknown[0]}. "
                 f"It has: {', '.join(self.settings) or 'none'}."
             )
-        if isinstance(self.source, str) and not all(map(math.isfinite, changes.values())):
+        finite = (isinstance(value, numbers.Real) and math.isfinite(value) for value in changes.values())
+        if isinstance(self.source, str) and not all(finite):
             raise ModelError(f"The {self.name} model cannot take {changes}. Give finite numbers.")
         return self.model_copy(update={"values": self.values | changes})
 

@@ -121,7 +121,7 @@ def test_settings_that_leave_attention_undefined_are_refused(change):
         accuracy("srivastava", scenes(), **change)
 
 
-@pytest.mark.parametrize("value", [np.nan, np.inf])
+@pytest.mark.parametrize("value", [np.nan, np.inf, "0.2"])
 def test_a_setting_that_is_not_finite_is_refused_before_it_can_hang_the_assignment(value):
     with pytest.raises(ModelError, match="finite numbers"):
         load_model("srivastava").with_settings(kick_share=value)
