@@ -56,11 +56,16 @@ def test_cohorts_from_the_pool_are_like_people_who_really_do_the_task(scenes, na
         human[:, column] = [stimulus.is_target[trial.selected].mean() for trial in done]
         model[:, column] = track(stimulus, [trial.gaze_deg for trial in done], tracker).accuracy
 
-    pool = simulate_pool(stimuli, tracker, Assumptions(shared_skill=0), people=200, runs=100, seed=0)
-    drawn = pool.cohort(5000, len(stimuli), np.random.default_rng(0))
-    for ours, real in zip(drawn, (human, model), strict=True):
-        assert ours.mean() == pytest.approx(real.mean(), abs=0.02)
-        assert ours.mean(axis=1).std() == pytest.approx(real.mean(axis=1).std(), rel=0.15)
+    # The spread of the model's scores differs by an eighth from one pool to the next.
+    pools = [
+        simulate_pool(stimuli, tracker, Assumptions(shared_skill=0), people=200, runs=100, seed=seed)
+        for seed in range(6)
+    ]
+    cohorts = np.array([pool.cohort(5000, len(stimuli), np.random.default_rng(0)) for pool in pools])
+    for ours, real in zip(cohorts.swapaxes(0, 1), (human, model), strict=True):
+        assert ours.mean(axis=(1, 2)) == pytest.approx(real.mean(), abs=0.02)
+        assert ours.mean(axis=2).std(axis=1).mean() == pytest.approx(real.mean(axis=1).std(), rel=0.15)
+    drawn = cohorts[0]
     assert link_test(*drawn).r == pytest.approx(link_test(human, model).r, abs=3 / 400**0.5)
     ours, real = (
         np.corrcoef(*((each - each.mean(axis=0)).ravel() for each in pair))[0, 1]

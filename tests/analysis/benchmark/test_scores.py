@@ -98,11 +98,8 @@ def test_the_true_model_is_not_blamed_for_the_noise_of_a_small_study():
 
 
 def test_simulated_people_are_marked_and_their_own_model_beats_a_constant(tmp_path):
-    synthesize(
-        SMALL.model_copy(update={"design": SMALL.design.model_copy(update={"duration_s": 6})}),
-        20,
-        tmp_path / "data",
-    )
+    easy_and_hard = SMALL.design.model_copy(update={"duration_s": 6, "speed_deg_s": (0.5, 9)})
+    synthesize(SMALL.model_copy(update={"design": easy_and_hard}), 20, tmp_path / "data")
     printed = run(
         "--data", tmp_path / "data", "--model", "paper", "--finding", "none", "--out", tmp_path / "out"
     )
