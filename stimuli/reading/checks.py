@@ -105,14 +105,17 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
             return
 
     place = np.ascontiguousarray(scene.xy_deg, float).view(complex)[..., 0]
-    step_deg = np.abs(np.diff(place, axis=0))
+    moves = place[1:] - place[:-1]
+    still = moves == 0
+    # Objects may all start at the centre, or pause together. A code for "absent" stops only some.
+    alone = still & ~still.all(axis=1, keepdims=True)
+    if not alone.any() and np.abs(moves.view(float)).max() < _LEAST_JUMP_DEG / 2:  # As in most scenes.
+        return
+    step_deg = np.abs(moves)
     jumps = step_deg > _LEAST_JUMP_DEG
     if jumps.any():
         frames = (step_s / np.median(step_s)).clip(1)[:, None]  # A step may span some that were dropped.
         jumps &= step_deg > 10 * frames * np.median(step_deg[step_deg > 0])
-    still = step_deg == 0
-    # Objects may all start at the centre, or pause together. A code for "absent" stops only some.
-    alone = still & ~still.all(axis=1, keepdims=True)
     at_zero, landed = alone & (place[1:] == 0), (jumps[:-1] & alone[1:]).any(axis=0)
     if (parked := (step_s @ at_zero > _PARKED_S) | (landed & (step_s @ alone > _PARKED_S))).any():
         index = int(parked.argmax())
