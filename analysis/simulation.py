@@ -34,8 +34,12 @@ Takers = list[tuple[int, int]]
 
 MAX_RUNS = 100_000
 MAX_TOTAL_RUNS = 10**9
-_ENOUGH_PARTS, _PARTS_IN_PYTHON, _MOST_SCENES_IN_PART = 100, 32, 100
-"""With more scenes than parts, a core gets several at a time. A helper process idles between its parts."""
+_ENOUGH_PARTS = 100
+"""Beyond this many, scenes are handed to a core several at a time."""
+_PARTS_IN_PYTHON = 32
+"""Helper processes get fewer, because they idle for a moment after each."""
+_MOST_SCENES_IN_PART = 100
+"""This bounds the memory of a part that is copied to another process."""
 _RUNS_AT_ONCE = 10**6
 _REPORTED = ("accuracy", "gaze_status", "gaze_loss", "gaze_from", "data_kind", "rehearsal")
 

@@ -103,7 +103,11 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
                 "frames are missing", _RESTORE, True, f"{time_s[gap]:.2f} to {time_s[gap + 1]:.2f} s"
             )
             return
+    yield from _odd_moves(scene, step_s)
 
+
+def _odd_moves(scene: Scene, step_s: np.ndarray) -> Iterator[Problem]:
+    """An object that is parked, or else one that jumps in view. `step_s` is the time between frames."""
     place = np.ascontiguousarray(scene.xy_deg, float).view(complex)[..., 0]
     moves = place[1:] - place[:-1]
     still = moves == 0
@@ -131,10 +135,11 @@ def _broken_paths(scene: Scene) -> Iterator[Problem]:
         jumps &= scene.visible[1:] & scene.visible[:-1]
     if jumps.any():
         frame, index = np.argwhere(jumps)[0]
+        size_deg, time_s = step_deg[frame, index], scene.time_s[frame + 1]
         yield Problem(
             "an object jumps while it is in view",
             "If objects wrap round the screen, do not rely on the model's results here: no model expects "
             f"that. Otherwise: {_RESTORE}",
             False,
-            f"object {scene.object_ids[index]} by {step_deg[frame, index]:.3g}° at {time_s[frame + 1]:.2f} s",
+            f"object {scene.object_ids[index]} by {size_deg:.3g}° at {time_s:.2f} s",
         )
